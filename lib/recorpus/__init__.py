@@ -1,0 +1,1 @@
+"""Incremental RAG corpus builds that equal a rebuild, byte for byte."""

@@ -1,0 +1,30 @@
+"""Failures that users can act on. The type says what happens next; the message says what to do."""
+
+
+class RecorpusError(Exception):
+    """The command failed, and nothing was published."""
+
+    exit_code = 1
+
+
+class UsageError(RecorpusError):
+    """The command line or the settings are wrong."""
+
+    exit_code = 2
+
+
+class StoreBusy(RecorpusError):
+    """Another run holds the store."""
+
+    exit_code = 4
+
+
+class BadContent(Exception):
+    """A file's bytes cannot be parsed. Final until the bytes or their parser change.
+
+    The message is stored, so it depends on the bytes alone and quotes none of them.
+    """
+
+
+class Unreadable(Exception):
+    """A file cannot be read just now. It keeps its last good content, and the next run retries."""
