@@ -1,0 +1,78 @@
+"""One spelling for text and metadata, whatever program or system wrote the file."""
+
+import math
+import unicodedata
+from collections.abc import Iterator
+from datetime import date, time
+from typing import Any
+
+from recorpus.errors import BadContent
+from recorpus.formats.document import Document, Section
+from recorpus.formats.limits import METADATA_DEPTH, METADATA_VALUES, TOO_DEEP
+
+
+def normal_text(text: str) -> str:
+    """NFC with LF line ends, and without NULs, byte order marks or lone surrogates."""
+    text = text.replace("\0", "")
+    if not text.isascii():
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "ignore")
+        text = unicodedata.normalize("NFC", text.replace("\ufeff", ""))
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def normal_document(document: Document) -> Document:
+    sections = [
+        Section(
+            text,
+            tuple([one_line(normal_text(heading)) for heading in section.headings]),
+            section.page,
+            section.slide,
+            section.sheet and normal_text(section.sheet),
+        )
+        for section in document.sections
+        if (text := normal_text(section.text)) and not text.isspace()
+    ]
+    return Document(
+        tuple(sections),
+        one_line(normal_text(document.title)),
+        _json_value(document.metadata, 0, iter(range(METADATA_VALUES))),
+        document.warnings,
+    )
+
+
+def _json_value(value: object, depth: int, allowance: Iterator[int]) -> Any:
+    # YAML aliases let a few lines stand for billions of values.
+    if next(allowance, None) is None:
+        raise BadContent(f"metadata too large: more than {METADATA_VALUES:,} values")
+    if depth > METADATA_DEPTH:
+        raise BadContent(f"metadata {TOO_DEEP}")
+    match value:
+        case str():
+            return normal_text(value)
+        case dict():
+            return {
+                normal_text(str(key)): _json_value(item, depth + 1, allowance)
+                for key, item in value.items()
+            }
+        case list() | tuple():
+            return [_json_value(item, depth + 1, allowance) for item in value]
+        case None:
+            return None
+        case int() if -(2**63) <= value < 2**63:
+            return value
+        case float() if math.isfinite(value):
+            return value
+        case date() | time():
+            return value.isoformat()
+        case set():
+            return sorted(normal_text(str(item)) for item in value)
+    return str(value)
