@@ -1,0 +1,1 @@
+"""Embedders and extractors whose result for a text depends on that text alone."""
