@@ -48,7 +48,7 @@ def read(data: bytes) -> Document:
         elif block["rule"] and len(_cells(block["header"])) == len(_cells(block["rule"])):
             lines = (block["header"] + block["rows"]).split("\n")
             outline.add(text[done:start])
-            outline.add(table_text(map(_cells, lines)).removesuffix("\n"))
+            outline.add(table_text(map(_cells, lines)))
             done = end
     outline.add(text[done:])
     title = metadata.get("title")

@@ -1,26 +1,27 @@
 """The one way that tables are written: a line a row, with tabs between the cells."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 # Rows are padded unless that would outweigh the table, as one stray cell far to the right does.
 _FREE_PADDING = 4096
 
 
-def table_text(rows: Iterable[Iterable[str]]) -> str:
-    """The rows that hold any text, at one width, each ending in a line end."""
-    lines = [
-        line
-        for row in rows
-        if (line := "\t".join([" ".join(cell.split()) for cell in row]).rstrip("\t"))
-    ]
-    if not lines:
-        return ""
-    tabs = [line.count("\t") for line in lines]
-    most = max(tabs)
+def table_text(
+    rows: Iterable[Iterable[str]], nested: Mapping[int, Sequence[str]] | None = None
+) -> str:
+    """The rows that hold any text, at one width.
+
+    `nested` has the tables inside a row's cells, by the row's index. They follow that row, so that
+    the inner and the outer table both keep their columns.
+    """
+    lines = ["\t".join([" ".join(cell.split()) for cell in row]).rstrip("\t") for row in rows]
+    tabs = [line.count("\t") for line in lines if line]
+    most = max(tabs, default=0)
     if 0 < most * len(tabs) - sum(tabs) <= _FREE_PADDING + sum(map(len, lines)):
-        lines = [line + "\t" * (most - count) for line, count in zip(lines, tabs, strict=True)]
-    lines.append("")
-    return "\n".join(lines)
+        lines = [line and line + "\t" * (most - line.count("\t")) for line in lines]
+    for index, tables in (nested or {}).items():
+        lines[index] = "\n".join(filter(None, [lines[index], *tables]))
+    return "\n".join(filter(None, lines))
 
 
 def paragraphs(blocks: Iterable[str]) -> str:
