@@ -3,6 +3,7 @@
 import os
 import platform
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 # The second is how WSL exposes a GPU.
@@ -41,14 +42,25 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "recorpus"
 
 
+def has_exact_signed_bytes() -> bool:
+    """Before VNNI, x86 saturates at 16 bits when it multiplies unsigned by signed bytes."""
+    is_x86 = platform.machine().lower() in ("x86_64", "amd64")
+    return not is_x86 or "_vnni" in _processor_facts().get("flags", "")
+
+
 def _processor() -> str:
+    facts = _processor_facts()
+    if "model name" not in facts:
+        return f"{platform.system()} {platform.machine()} {facts.get('CPU part', '')}".strip()
+    # Virtual machines give one name to several generations.
+    return f"{facts['model name']} (family {facts.get('cpu family')} model {facts.get('model')})"
+
+
+@cache
+def _processor_facts() -> dict[str, str]:
     try:
         first = Path("/proc/cpuinfo").read_text().partition("\n\n")[0]
     except OSError:
-        return f"{platform.system()} {platform.machine()}"
+        return {}
     pairs = (line.partition(":") for line in first.splitlines())
-    facts = {key.strip(): value.strip() for key, _, value in pairs}
-    if "model name" not in facts:
-        return f"{platform.machine()} {facts.get('CPU part', '')}".strip()
-    # Virtual machines give one name to several generations.
-    return f"{facts['model name']} (family {facts.get('cpu family')} model {facts.get('model')})"
+    return {key.strip(): value.strip() for key, _, value in pairs}

@@ -41,7 +41,11 @@ class OneAtATime:
             states = self._forward(np.array(ids, np.int64))
             return pooling.pool(states) if pooling else states
 
-        return list(self._pool.map(one, sequences))
+        # With the longest first, the threads finish together.
+        ranked = sorted(enumerate(sequences), key=lambda item: -len(item[1]))
+        results = self._pool.map(one, [ids for _, ids in ranked])
+        by_index = {index: result for (index, _), result in zip(ranked, results, strict=True)}
+        return [by_index[index] for index in range(len(ranked))]
 
 
 def load_encoder(

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from logging import ERROR
 from pathlib import Path
 
 from recorpus.errors import UsageError
@@ -44,7 +45,7 @@ def fetch(name: str, revision: str | None) -> Path:
     from huggingface_hub.utils import logging
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
-    logging.set_verbosity(logging.ERROR)
+    logging.set_verbosity(ERROR)
     disable_progress_bars()
     label = f"{name} at revision {revision}" if revision else name
     try:

@@ -32,13 +32,8 @@ def load_network(
     folder: Path, dtype: torch.dtype, device: str, *, labels: bool, attention: str | None = None
 ) -> Any:
     """The first of its outputs is the logits with `labels`, and else the last hidden states."""
-    # Its report lists the heads that a checkpoint has and we leave out. What is missing is
-    # checked below.
-    quiet: Any = transformers.logging
-    quiet.set_verbosity_error()
-    quiet.disable_progress_bar()
     kind: Any = transformers.AutoModelForTokenClassification if labels else transformers.AutoModel
-    try:
+    with loading(folder):
         config = transformers.AutoConfig.from_pretrained(folder, trust_remote_code=False)
         if not labels and type(config) in transformers.MODEL_FOR_TEXT_ENCODING_MAPPING:
             kind = transformers.AutoModelForTextEncoding
@@ -50,9 +45,6 @@ def load_network(
             local_files_only=True,
             output_loading_info=True,
         )
-    except Exception as error:  # Each architecture and weights format has errors of its own.
-        reason = str(error).partition("\n")[0]
-        raise UsageError(f"Cannot load the model in {folder}: {reason}") from error
     # transformers fills in missing weights at random, and differently each time.
     if missing := sorted(name for name in report["missing_keys"] if "pooler" not in name):
         raise UsageError(f"The model in {folder} has no weights for {missing[0]}.")
@@ -64,14 +56,33 @@ def plain_forward(folder: Path, dtype: torch.dtype, device: str, *, labels: bool
     network = load_network(folder, dtype, device, labels=labels)
 
     def forward(ids: np.ndarray) -> np.ndarray:
-        # A product split between threads is summed in another order. The setting is per thread.
-        if torch.get_num_threads() != 1:
-            torch.set_num_threads(1)
-        with torch.inference_mode(), enough_memory():
+        with on_this_thread():
             output: torch.Tensor = network(input_ids=torch.from_numpy(ids)[None].to(device))[0]
             return output[0].float().cpu().numpy()
 
     return forward
+
+
+@contextmanager
+def loading(folder: Path) -> Iterator[None]:
+    """Silences the report of heads that a checkpoint has and we leave out."""
+    logging: Any = transformers.logging
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    except Exception as error:  # Each architecture and weights format has errors of its own.
+        reason = str(error).partition("\n")[0]
+        raise UsageError(f"Cannot load the model in {folder}: {reason}") from error
+
+
+@contextmanager
+def on_this_thread() -> Iterator[None]:
+    """Inference on one core: a product that is split between threads is summed in another order."""
+    if torch.get_num_threads() != 1:
+        torch.set_num_threads(1)
+    with torch.inference_mode(), enough_memory():
+        yield
 
 
 @contextmanager

@@ -109,4 +109,4 @@ def _dense(folder: Path) -> Step:
 
 def _normalise(rows: np.ndarray) -> np.ndarray:
     norms: np.ndarray = np.sqrt(np.square(rows).sum(axis=1, keepdims=True))
-    return rows / norms.clip(min=1e-12)
+    return np.asarray(rows / norms.clip(min=1e-12))

@@ -15,12 +15,12 @@ if TYPE_CHECKING:
 COUNT_RULES = 1
 
 # Kana, Han and Hangul.
-_CJK = (
+CJK = (
     "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f"
     "\U00020000-\U000323af"
 )
 # A word ends after 32 characters, or a page of base64 would fit in any chunk.
-_PLAIN_TOKEN = re.compile(rf"[^\W{_CJK}]{{1,32}}|\S")
+_PLAIN_TOKEN = re.compile(rf"[^\W{CJK}]{{1,32}}|\S")
 # Enough texts to occupy the tokenizer's threads, and few enough that a GPU soon has work.
 _TEXTS_AT_ONCE = 256
 

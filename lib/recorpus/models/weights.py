@@ -30,9 +30,9 @@ class Weights:
 
     def get(self, name: str, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """A tensor, or some of its rows, as float32."""
-        values = self._stored(name)[rows]
+        values: np.ndarray = self._stored(name)[rows]
         if values.dtype == np.uint16:
-            return np.left_shift(values, 16, dtype=np.uint32).view(np.float32)
+            values = np.left_shift(values, 16, dtype=np.uint32).view(np.float32)
         return values.astype(np.float32, copy=False)
 
     def shape(self, name: str) -> tuple[int, ...]:
