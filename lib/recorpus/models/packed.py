@@ -1,8 +1,8 @@
 """The forward pass on a GPU: packed, of fixed shape, and compiled."""
 
-import threading
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ import torch
 from transformers import AttentionInterface
 
 from recorpus.models.identity import first_position
-from recorpus.models.network import enough_memory, is_ampere_or_later, load_network
+from recorpus.models.network import is_ampere_or_later, load_network, on_this_thread
 from recorpus.models.packing import Pack, Shape, packs, shape_of, shapes_for
 from recorpus.models.pooling import Pooling
 
@@ -21,9 +21,9 @@ _ATTENTION = "recorpus_packed"
 _COMPILER_OPTIONS: dict[str, Any] = {"deterministic": True, "shape_padding": False}
 # Past its limit of shapes and models, the compiler would silently run eagerly, with other bits.
 _NEVER_EAGER = {"recompile_limit": 256, "fail_on_recompile_limit_hit": True}
-_PACKS_IN_FLIGHT = 3
-# The compiler is not thread-safe. Launches are asynchronous, so the lock is held only briefly.
-_LAUNCH = threading.Lock()
+_PACKS_IN_FLIGHT = 6
+# The compiler is not thread-safe, and compiles again for a thread whose settings differ.
+_LAUNCHER = ThreadPoolExecutor(1, thread_name_prefix="gpu")
 
 
 @dataclass(frozen=True)
@@ -55,30 +55,29 @@ class PackedEncoder:
                 **types,
             )[0][0]
 
-        self._forward = _compile(forward)
+        self._forward = torch.compile(forward, dynamic=False, options=_COMPILER_OPTIONS)
 
     def encode(self, sequences: Iterable[list[int]], pooling: Pooling | None) -> list[np.ndarray]:
         results: dict[int, np.ndarray] = {}
-        flying: deque[_Launched] = deque()
-        with enough_memory():
-            for pack in packs(sequences, self._shapes):
-                flying.append(self._launch(pack, pooling))
-                if len(flying) == _PACKS_IN_FLIGHT:
-                    results |= _collect(flying.popleft(), pooling)
-            for launched in flying:
-                results |= _collect(launched, pooling)
+        flying: deque[Future[_Launched]] = deque()
+        for pack in packs(sequences, self._shapes):
+            flying.append(_LAUNCHER.submit(self._launch, pack, pooling))
+            if len(flying) == _PACKS_IN_FLIGHT:
+                results |= _collect(flying.popleft().result(), pooling)
+        for launch in flying:
+            results |= _collect(launch.result(), pooling)
         return [results[index] for index in range(len(results))]
 
     def _launch(self, pack: Pack, pooling: Pooling | None) -> _Launched:
-        shares = {mode: _shares(pack, pooling, mode) for mode in pooling.modes} if pooling else {}
-        with _LAUNCH, torch.inference_mode(), torch._dynamo.config.patch(_NEVER_EAGER):
+        """Queues a pack's work and the copy of its results, and waits for neither."""
+        with on_this_thread(), torch._dynamo.config.patch(_NEVER_EAGER):
             ids, positions, offsets = map(self._send, (pack.ids, pack.positions, pack.offsets))
             output = self._forward(ids, positions, offsets, pack.shape.longest)
             if pooling:
-                parts = [_pool(output, m, self._send(shares[m]), offsets) for m in pooling.modes]
-                output = torch.cat(parts, dim=1)
+                shares = {mode: self._send(_shares(pack, pooling, mode)) for mode in pooling.modes}
+                output = torch.cat([_pool(output, m, shares[m], offsets) for m in pooling.modes], 1)
             output = output.float().to("cpu", non_blocking=True)
-            done = torch.cuda.current_stream().record_event() if ids.is_cuda else None
+            done = torch.cuda.current_stream(self._device).record_event() if ids.is_cuda else None
         return _Launched(pack, output, done)
 
     def _send(self, array: np.ndarray) -> torch.Tensor:
@@ -141,10 +140,6 @@ def _attention(
         window_size_right=reach,
     )[0]
     return output[None], None
-
-
-def _compile(forward: Callable[..., Any]) -> Callable[..., Any]:
-    return torch.compile(forward, dynamic=False, options=_COMPILER_OPTIONS)
 
 
 def _shares(pack: Pack, pooling: Pooling, mode: str) -> np.ndarray:

@@ -4,6 +4,7 @@ A GPU picks its kernels, and so its order of summation, by shape. With one shape
 chosen by a sequence's own length, batch-mates cannot change a sequence's bits.
 """
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
@@ -14,14 +15,14 @@ import numpy as np
 @dataclass(frozen=True)
 class Shape:
     tokens: int
-    slots: int
-    """How many sequences fit, fillers included."""
+    capacity: int
+    """How many sequences fit."""
     longest: int
 
     @property
-    def capacity(self) -> int:
-        """The slots that are left when fillers have all that they could need."""
-        return self.slots - -(-self.tokens // self.longest)
+    def slots(self) -> int:
+        """One for each sequence, and for as many fillers as there could be."""
+        return self.capacity + math.ceil(self.tokens / self.longest)
 
 
 @dataclass(frozen=True)
@@ -38,10 +39,10 @@ class Pack:
 
 def shapes_for(limit: int) -> tuple[Shape, ...]:
     """Attention launches work for `slots` times `longest` tokens, so long inputs go apart."""
-    usual = Shape(32_768, 512, min(limit, 1024))
+    usual = Shape(32_768, 480, min(limit, 1024))
     if limit == usual.longest:
         return (usual,)
-    return usual, Shape(max(32_768, limit), 40, limit)
+    return usual, Shape(max(32_768, limit), 32, limit)
 
 
 def shape_of(length: int, shapes: tuple[Shape, ...]) -> Shape:
