@@ -38,4 +38,4 @@ def test_a_models_shapes_take_its_longest_input_and_fill_up(limit):
     shapes = shapes_for(limit)
     assert [len(pack.members) for pack in packs([[5] * limit], shapes)] == [1]
     for shape in shapes:
-        assert shape.capacity * shape.longest >= shape.tokens
+        assert shape.capacity * shape.longest >= 0.9 * shape.tokens

@@ -50,8 +50,13 @@ def test_names_with_punctuation_stay_whole(tagger):
 
 
 def test_a_long_text_is_searched_to_its_end_and_nothing_is_found_twice(tagger):
-    text = "Later that day Angela Merkel flew home to Berlin. " * 110
-    assert " ".join(names(tagger, text)).split() == ["Angela", "Merkel", "Berlin"] * 110
+    cities = ["Berlin", "Paris", "Madrid", "Ouagadougou", "Rome", "Lisbon", "Vienna"] * 10
+    text = " ".join(
+        f"On day {day} the delegation flew to {city} for talks on trade and then rested."
+        for day, city in enumerate(cities)
+    )
+    assert tagger.extract([text])[1] > 1024
+    assert names(tagger, text) == cities
 
 
 @pytest.mark.parametrize("precision", ["fp32", "int8"])

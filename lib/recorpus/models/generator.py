@@ -57,8 +57,13 @@ class Generator:
         os.environ.setdefault("VLLM_NO_USAGE_STATS", "1")
         os.environ.setdefault("VLLM_LOGGING_STREAM", "ext://sys.stderr")
         os.environ.setdefault("VLLM_LOGGING_LEVEL", "WARNING")
+        # The engine stays on this machine, so it need not look for an outside address.
+        os.environ.setdefault("VLLM_HOST_IP", "127.0.0.1")
         if device == "cuda":
             os.environ["VLLM_BATCH_INVARIANT"] = "1"
+        else:
+            # In GB. One request needs little, and by default vLLM takes most of the memory.
+            os.environ.setdefault("VLLM_CPU_KVCACHE_SPACE", "2")
         from vllm import LLM
 
         self._llm = LLM(
