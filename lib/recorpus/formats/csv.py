@@ -5,4 +5,4 @@ from recorpus.formats.document import Document
 
 
 def read(data: bytes) -> Document:
-    return read_delimited(data, ",;\t|")
+    return read_delimited(data, trust_tabs=False)

@@ -16,26 +16,44 @@ _SAMPLE = 1 << 16
 csv.field_size_limit(2**31 - 1)
 
 
-def read_delimited(data: bytes, separators: str) -> Document:
+def read_delimited(data: bytes, trust_tabs: bool) -> Document:
     """The one sheet of a file. Of separators that fit equally well, the first is taken."""
     text = decode(data)
+    separators = "\t" if trust_tabs and "\t" in text else ",;\t|"
     if declared := _DECLARED.match(text):
         separators, text = declared[1], text[declared.end() :]
     separator = max(separators, key=lambda candidate: _fit(text[:_SAMPLE], candidate))
-    warnings: tuple[str, ...] = ()
-    try:
-        table = table_text(_rows(text, separator, strict=True))
-    except csv.Error:
-        # Read leniently, an unclosed quote would swallow the rows after it into one cell.
-        table = table_text(next(_rows(line, separator), []) for line in text.split("\n"))
-        warnings = ("its quotes do not pair up, so each line was read as one row",)
-    return Document((Section(paragraphs([table])),), warnings=warnings)
+    return Document((Section(paragraphs([table_text(_rows(text, separator))])),))
 
 
-def _rows(text: str, separator: str, strict: bool = False) -> Iterator[list[str]]:
-    return csv.reader(
-        io.StringIO(text), delimiter=separator, skipinitialspace=separator != " ", strict=strict
-    )
+def _rows(text: str, separator: str) -> Iterator[list[str]]:
+    if '"' in text:
+        return _quoted_rows(text, separator)
+    return (line.split(separator) for line in text.split("\n"))
+
+
+def _quoted_rows(text: str, separator: str) -> Iterator[list[str]]:
+    lines, done = io.StringIO(text).readlines(), 0
+    while done < len(lines):
+        start = done
+        rest = map(lines.__getitem__, range(start, len(lines)))
+        reader = csv.reader(
+            rest, delimiter=separator, skipinitialspace=separator != " ", strict=True
+        )
+        try:
+            for row in reader:
+                yield row
+                done = start + reader.line_num
+        except csv.Error:
+            # Read leniently, a quote that is never closed would swallow the rows after it.
+            yield _misquoted(lines[done], separator)
+            done += 1
+
+
+def _misquoted(line: str, separator: str) -> list[str]:
+    if separator == "\t" or line.count('"') % 2:
+        return line.split(separator)
+    return next(csv.reader([line], delimiter=separator))
 
 
 def _fit(sample: str, separator: str) -> tuple[int, int]:
@@ -43,7 +61,7 @@ def _fit(sample: str, separator: str) -> tuple[int, int]:
 
     csv.Sniffer gives up on a title above the header, and takes decimal commas for separators.
     """
-    rows = [row for row in _rows(sample, separator) if row] if separator in sample else []
+    rows = [row for row in _rows(sample, separator) if any(row)] if separator in sample else []
     widths = Counter(len(row) for row in rows if len(row) > 1)
     # One stray semicolon does not make a table of a list.
     if widths.total() * 4 < len(rows):

@@ -56,15 +56,21 @@ def read(data: bytes) -> Document:
 
 
 def _body(package: Package) -> Iterator[Element]:
-    """The body's children, each freed once it has been read."""
+    """The body's paragraphs and tables, each freed once it has been read."""
+    last = None
     for element in package.stream(package.main, "p", "tbl", "sdt", "body"):
-        parent = element.getparent()
-        if local_name(element) == "body":
-            yield from element
-        elif parent is not None and local_name(parent) == "body":
-            yield from reversed(list(element.itersiblings(preceding=True)))
-            yield element
-            release(element)
+        body = element if local_name(element) == "body" else element.getparent()
+        if body is None or local_name(body) != "body":
+            continue
+        # The parser runs ahead, so the children after this one may be incomplete.
+        for unread in body if last is None else last.itersiblings():
+            # lxml takes quadratic time to drop a content control that still holds a whole book.
+            for block in _unwrapped([unread], "p", "tbl"):
+                yield block
+                release(block)
+            if unread is element:
+                last = element
+                break
 
 
 class _Story:

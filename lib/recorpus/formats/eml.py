@@ -41,7 +41,9 @@ def read(data: bytes, ocr: bool) -> Document:
         metadata["date"] = parsedate_to_datetime(metadata["date"]).isoformat()
     except (KeyError, ValueError, OverflowError):
         metadata.pop("date", None)
-    return Document(sections, metadata.get("subject", ""), metadata, tuple(mail.warnings))
+    return Document(
+        sections, metadata.get("subject", ""), metadata, tuple(dict.fromkeys(mail.warnings))
+    )
 
 
 @dataclass
@@ -63,7 +65,8 @@ class _Mail:
         if depth > limits.MAIL_DEPTH:
             raise BadContent(f"mail {limits.TOO_DEEP}")
         if any(type(defect).__name__ == "CloseBoundaryNotFoundDefect" for defect in part.defects):
-            raise BadContent("cut short: the mail ends inside one of its parts")
+            # Some senders leave it out, so this is no proof that anything is lost.
+            self.warnings.append("the mail may be cut short: its last part has no end marker")
         if part.get_content_maintype() != "multipart" or not part.is_multipart():
             yield part
             return
@@ -119,6 +122,9 @@ class _Mail:
 
 
 def _message(data: bytes) -> Message:
+    if b"\0" in data[:4]:
+        # Saved again as UTF-16, which no mail parser reads.
+        data = decode(data).encode()
     start = _START.match(data)
     if not start:
         raise BadContent(mislabelled(data, "a mail"))

@@ -6,6 +6,7 @@ from recorpus.formats.tables import table_text
 
 # Browsers cap a span here.
 _MOST_COLUMNS = 1000
+_LONG_CELL = 1000
 
 
 class Block(NamedTuple):
@@ -49,7 +50,7 @@ class Table:
         if (
             self._is_layout
             or all(len(row) < 2 for row in self._rows)
-            or (not has_headers and any(block.heading for block in inside))
+            or (not has_headers and any(map(_holds_a_page, cells)))
         ):
             return self._above + inside
         text = self._text()
@@ -73,6 +74,12 @@ class Table:
                     nested.setdefault(number, []).extend(inner)
             rows.append(texts)
         return table_text(rows, nested)
+
+
+def _holds_a_page(cell: _Cell) -> bool:
+    return any(block.heading for block in cell.blocks) or (
+        len(cell.blocks) > 2 and sum(len(block.text) for block in cell.blocks) > _LONG_CELL
+    )
 
 
 def _span(value: str) -> int:

@@ -59,10 +59,8 @@ def _json_value(value: object, depth: int, allowance: Iterator[int]) -> Any:
         case str():
             return normal_text(value)
         case dict():
-            return {
-                normal_text(str(key)): _json_value(item, depth + 1, allowance)
-                for key, item in value.items()
-            }
+            fields = {normal_text(str(key)): item for key, item in value.items()}
+            return {key: _json_value(fields[key], depth + 1, allowance) for key in sorted(fields)}
         case list() | tuple():
             return [_json_value(item, depth + 1, allowance) for item in value]
         case None:

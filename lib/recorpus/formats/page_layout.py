@@ -32,7 +32,9 @@ _BROKEN_WORD = re.compile(rf"(?<!\w)(\w*+){BREAKING_HYPHEN}\s?(?=(\w*))")
 
 def page_text(words: Iterable[Piece]) -> str:
     """The text of upright words, given in the order they were drawn."""
-    blocks = _in_reading_order(_blocks(_lines(_phrases(words))))
+    ordered = _in_reading_order(_blocks(_lines(_phrases(words))))
+    # Lines that were drawn apart may now follow each other.
+    blocks = _blocks([line for block in ordered for line in block.lines])
     text = paragraphs(paragraph for block in blocks for paragraph in _paragraphs(block.lines))
     if BREAKING_HYPHEN not in text:
         return text
@@ -79,7 +81,11 @@ def _lines(phrases: list[Piece]) -> list[Line]:
     lines: list[Line] = []
     for phrase in phrases:
         line = lines[-1] if lines else []
-        if len(line) > 1 and line[-2].right < phrase.left and _is_just_under(line[-1], phrase):
+        if (
+            len(line) > 1
+            and line[-2].right < phrase.left
+            and _is_under(line[-1], phrase, _WRAP_GAP)
+        ):
             line[-1].absorb(phrase)
         elif line and (count := _lines_beside(lines, phrase)):
             row = lines[-count]
@@ -99,13 +105,13 @@ def _lines_beside(lines: list[Line], phrase: Piece) -> int:
             break
         if any(piece.is_level_with(phrase) for piece in line):
             return count
-        if len(line) > 1 or not above or not _is_just_under(above[-1], line[0]):
+        if len(line) > 1 or not above or not _is_under(above[-1], line[0], 2 * _WRAP_GAP):
             break
     return 0
 
 
-def _is_just_under(above: Piece, piece: Piece) -> bool:
-    return above.overlaps_across(piece) and abs(piece.top - above.bottom) < _WRAP_GAP * piece.height
+def _is_under(above: Piece, piece: Piece, gap: float) -> bool:
+    return above.overlaps_across(piece) and abs(piece.top - above.bottom) < gap * piece.height
 
 
 @dataclass(slots=True)
@@ -146,10 +152,13 @@ def _in_reading_order(blocks: list[_Block]) -> Iterator[_Block]:
         index: {other for other, earlier in enumerate(blocks) if _precedes(earlier.box, block.box)}
         for index, block in enumerate(blocks)
     }
-    last = -1
+    bottoms = sorted(block.box.bottom for block in blocks)
+    last, foot = -1, bottoms[-2] if len(bottoms) > 1 else 0
     while waiting:
         ready = [index for index, before in waiting.items() if not before] or list(waiting)
-        # Carrying on from the last block leaves a footer that was drawn first to the end.
+        # A footer waits for all that is above it, in whichever column.
+        top = min(blocks[index].box.top for index in ready)
+        ready = [index for index in ready if blocks[index].box.top <= max(top, foot)]
         last = next((index for index in ready if index > last), ready[0])
         del waiting[last]
         for before in waiting.values():

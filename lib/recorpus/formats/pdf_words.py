@@ -52,12 +52,12 @@ def words_by_direction(page: Any) -> list[list[Piece]]:
 
 
 def _touches(last: Piece, piece: Piece) -> bool:
-    """PDFium may end a line inside a word, where the font changes. A superscript stays apart."""
+    """PDFium may end a line inside a word, where the font changes. A note's number stays apart."""
     near = _TOUCHING * piece.height
     return (
         abs(piece.left - last.right) < near
         and last.is_level_with(piece)
-        and (abs(piece.bottom - last.bottom) < near or not piece.text[0].isalnum())
+        and not (piece.text[0].isdigit() and last.text[-1].isalpha())
     )
 
 

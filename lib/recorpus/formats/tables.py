@@ -7,14 +7,14 @@ _FREE_PADDING = 4096
 
 
 def table_text(
-    rows: Iterable[Iterable[str]], nested: Mapping[int, Sequence[str]] | None = None
+    rows: Iterable[Sequence[str]], nested: Mapping[int, Sequence[str]] | None = None
 ) -> str:
     """The rows that hold any text, at one width.
 
     `nested` has the tables inside a row's cells, by the row's index. They follow that row, so that
     the inner and the outer table both keep their columns.
     """
-    lines = ["\t".join([" ".join(cell.split()) for cell in row]).rstrip("\t") for row in rows]
+    lines = list(map(_line, rows))
     tabs = [line.count("\t") for line in lines if line]
     most = max(tabs, default=0)
     if 0 < most * len(tabs) - sum(tabs) <= _FREE_PADDING + sum(map(len, lines)):
@@ -22,6 +22,14 @@ def table_text(
     for index, tables in (nested or {}).items():
         lines[index] = "\n".join(filter(None, [lines[index], *tables]))
     return "\n".join(filter(None, lines))
+
+
+def _line(row: Sequence[str]) -> str:
+    # Most rows have no white space to tidy, and one test of the row is quicker than one a cell.
+    spaced = f" {' '.join(row)} "
+    if spaced.isprintable() and "  " not in spaced:
+        return "\t".join(row)
+    return "\t".join([" ".join(cell.split()) for cell in row]).rstrip("\t")
 
 
 def paragraphs(blocks: Iterable[str]) -> str:

@@ -21,17 +21,76 @@ def read(data: bytes) -> Document:
     package = Package(data, "xlsx")
     book = package.tree(package.main)
     from_1904 = any(o.get("date1904") in ("1", "true") for o in book.iter("{*}workbookPr"))
-    strings, showers = _shared_strings(package), _showers(package, from_1904)
-    sections = []
-    for sheet in book.iterfind("{*}sheets/{*}sheet"):
+    sheets = _Sheets(package, from_1904)
+    sections = tuple(
+        Section(sheets.text(part), sheet=_unescape(sheet.get("name", "")))
+        for sheet in book.iterfind("{*}sheets/{*}sheet")
         # Sheets of Excel 5 macro code have no part.
-        if part := package.target(package.main, sheet):
-            margins: list[str] = []
-            table = table_text(_rows(package, part, strings, showers, margins))
-            text = paragraphs([table, *_floating(package, part), *dict.fromkeys(margins)])
-            sections.append(Section(text, sheet=_unescape(sheet.get("name", ""))))
+        if (part := package.target(package.main, sheet))
+    )
     metadata = package.properties()
-    return Document(tuple(sections), metadata.get("title", ""), metadata)
+    warning = "some formulas have no stored result: open the file in a spreadsheet and save it"
+    return Document(
+        sections, metadata.get("title", ""), metadata, (warning,) * bool(sheets.uncomputed)
+    )
+
+
+class _Sheets:
+    def __init__(self, package: Package, from_1904: bool) -> None:
+        self._package = package
+        self._strings, self._showers = _shared_strings(package), _showers(package, from_1904)
+        self.uncomputed = 0
+
+    def text(self, part: str) -> str:
+        margins: list[str] = []
+        table = table_text(self._rows(part, margins))
+        return paragraphs([table, *_floating(self._package, part), *dict.fromkeys(margins)])
+
+    def _rows(self, part: str, margins: list[str]) -> Iterator[list[str]]:
+        """The sheet's rows. Its page headers and footers, met on the way, go into `margins`."""
+        for element in self._package.stream(part, "row", "headerFooter"):
+            if local_name(element) == "headerFooter":
+                margins += [_margin_text(line.text or "") for line in element]
+            elif len(element):
+                yield self._cells(element)
+            release(element)
+
+    def _cells(self, row: Element) -> list[str]:
+        strings, showers = self._strings, self._showers
+        namespace = row.tag.removesuffix("row")
+        stored, inline = namespace + "v", namespace + "is"
+        cells: list[str] = []
+        column, cell = -1, row
+        # One pass over the cells and their values, in place of an iterator for each cell.
+        for node in row.iter(namespace + "c", stored, inline):
+            tag = node.tag
+            if tag == stored:
+                kind = cell.get("t")
+                if not (text := node.text):
+                    self.uncomputed += kind != "str" and child(cell, "f") is not None
+                    continue
+                if kind is None or kind == "n":
+                    text = show(text, showers.get(cell.get("s"), general))
+                elif kind == "s":
+                    text = strings[int(text)]
+                elif kind == "b":
+                    text = "TRUE" if text in ("1", "true") else "FALSE"
+                elif kind == "d":
+                    text = text.removesuffix("T00:00:00").replace("T", " ")
+                else:
+                    text = _unescape(text)
+            elif tag == inline:
+                text = _rich_text(node)
+            else:
+                cell, place = node, node.get("r")
+                column = _column(place.rstrip("0123456789")) if place else column + 1
+                continue
+            if column == len(cells):
+                cells.append(text)
+            else:
+                cells += [""] * (column + 1 - len(cells))
+                cells[column] = text
+        return cells
 
 
 def _shared_strings(package: Package) -> list[str]:
@@ -56,58 +115,6 @@ def _showers(package: Package, from_1904: bool) -> dict[str | None, Shower]:
             code = codes.get(int(style.get("numFmtId", 0)), "")
             showers[str(index)] = number_format(code, from_1904)
     return showers | {None: showers.get("0", general)}
-
-
-def _rows(
-    package: Package,
-    part: str,
-    strings: list[str],
-    showers: dict[str | None, Shower],
-    margins: list[str],
-) -> Iterator[list[str]]:
-    """The sheet's rows. Its page headers and footers, met on the way, are added to `margins`."""
-    for row in package.stream(part, "row", "headerFooter"):
-        if local_name(row) == "headerFooter":
-            margins += [_HEADER_CODE.sub(_header_code, line.text or "").strip() for line in row]
-        elif len(row):
-            yield _cells(row, strings, showers)
-        release(row)
-
-
-def _cells(row: Element, strings: list[str], showers: dict[str | None, Shower]) -> list[str]:
-    namespace = row.tag.removesuffix("row")
-    stored, inline = namespace + "v", namespace + "is"
-    cells: list[str] = []
-    column, cell = -1, row
-    # One pass over the cells and their values, in place of an iterator for each cell.
-    for node in row.iter(namespace + "c", stored, inline):
-        tag = node.tag
-        if tag == stored:
-            if not (text := node.text):
-                continue
-            kind = cell.get("t")
-            if kind is None or kind == "n":
-                text = show(text, showers.get(cell.get("s"), general))
-            elif kind == "s":
-                text = strings[int(text)]
-            elif kind == "b":
-                text = "TRUE" if text in ("1", "true") else "FALSE"
-            elif kind == "d":
-                text = text.removesuffix("T00:00:00").replace("T", " ")
-            else:
-                text = _unescape(text)
-        elif tag == inline:
-            text = _rich_text(node)
-        else:
-            cell, place = node, node.get("r")
-            column = _column(place.rstrip("0123456789")) if place else column + 1
-            continue
-        if column == len(cells):
-            cells.append(text)
-        else:
-            cells += [""] * (column + 1 - len(cells))
-            cells[column] = text
-    return cells
 
 
 @cache
@@ -136,8 +143,10 @@ def _unescape(text: str) -> str:
     return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), text) if "_x" in text else text
 
 
-def _header_code(code: re.Match[str]) -> str:
-    return {"&&": "&", "&L": " ", "&C": " ", "&R": " "}.get(code[0], "")
+def _margin_text(line: str) -> str:
+    """The left, centre and right of a header, but for any that only numbers the page."""
+    thirds = [third for third in re.split("&[LCR]", line.replace("&&", "\0")) if "&P" not in third]
+    return _HEADER_CODE.sub("", " ".join(thirds)).replace("\0", "&").strip()
 
 
 def _floating(package: Package, part: str) -> Iterator[str]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from recorpus.formats.decoding import decode
 from recorpus.formats.document import Document, Section
-from recorpus.formats.markup import Element, local_name, parse_xml, text_of
+from recorpus.formats.markup import Element, child, local_name, parse_xml, text_of
 from recorpus.formats.normal import one_line
 from recorpus.formats.tables import paragraphs
 
@@ -20,8 +20,8 @@ def read(data: bytes) -> Document:
         else [[_line(root, whole=False)], *map(_lines, root)]
     )
     blocks = ("\n".join(filter(None, record)) for record in records)
-    titles = root.iterfind("{*}title"), root.iterfind("*[1]/{*}title")
-    title = next((text_of(element) for found in titles for element in found), "")
+    # Feeds and DocBook keep it one level down, in their first element.
+    title = text_of(child(root, "title")) or text_of(child(next(iter(root), None), "title"))
     return Document((Section(paragraphs(blocks)),), title)
 
 
