@@ -28,3 +28,14 @@ class BadContent(Exception):
 
 class Unreadable(Exception):
     """A file cannot be read just now. It keeps its last good content, and the next run retries."""
+
+
+class DamagedStore(RecorpusError):
+    """A file that the store's tables name is missing, or does not hold what was written."""
+
+    def __init__(self, file: str, problem: str) -> None:
+        super().__init__(file, problem)
+        self.file, self.problem = file, problem
+
+    def __str__(self) -> str:
+        return f"The store is damaged: {self.file or 'it'} {self.problem}."

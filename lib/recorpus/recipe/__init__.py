@@ -1,0 +1,1 @@
+"""Settings, and the fingerprints that they give each stage."""
