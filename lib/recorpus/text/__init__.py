@@ -1,0 +1,1 @@
+"""Chunking and terms: pure functions of text."""
