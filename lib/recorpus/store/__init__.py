@@ -1,0 +1,1 @@
+"""Delta tables of content-keyed results, thin versions, and the lease that guards them."""

@@ -1,0 +1,56 @@
+"""A row of the `versions` table. Adding one is the only thing that publishes."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import pyarrow as pa
+
+from recorpus.recipe.resolve import Recipe
+from recorpus.store.schemas import VERSIONS
+
+_JSON_COLUMNS = ("fingerprints", "pins", "totals", "audit")
+
+
+@dataclass(frozen=True)
+class Version:
+    number: int
+    published_at: datetime
+    digest: str
+    recipe: Recipe
+    fingerprints: dict[str, str]
+    """Which partition of each staged table it uses."""
+    pins: dict[str, int]
+    """The Delta version of each table."""
+    totals: dict[str, int]
+    audit: dict[str, Any]
+    """What the command that published it did."""
+
+
+def to_rows(versions: Sequence[Version]) -> pa.Table:
+    rows = [
+        {
+            "version": version.number,
+            "published_at": version.published_at,
+            "digest": version.digest,
+            "recipe": json.dumps(version.recipe.to_json()),
+        }
+        | {name: json.dumps(getattr(version, name)) for name in _JSON_COLUMNS}
+        for version in versions
+    ]
+    return pa.Table.from_pylist(rows, VERSIONS.schema)
+
+
+def from_rows(rows: pa.Table) -> list[Version]:
+    return [
+        Version(
+            number=row["version"],
+            published_at=row["published_at"],
+            digest=row["digest"],
+            recipe=Recipe.from_json(json.loads(row["recipe"])),
+            **{name: json.loads(row[name]) for name in _JSON_COLUMNS},
+        )
+        for row in rows.to_pylist()
+    ]
