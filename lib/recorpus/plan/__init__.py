@@ -1,0 +1,1 @@
+"""The diff between a listing and the manifest. Pure functions over Arrow tables."""
