@@ -1,0 +1,1 @@
+"""Runs the read and infer steps, in local processes or on Ray."""
