@@ -1,0 +1,1 @@
+"""The corpus step: an exact recomputation over all live chunks, in Spark."""
