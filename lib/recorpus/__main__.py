@@ -1,0 +1,3 @@
+from recorpus.cli import main
+
+main()

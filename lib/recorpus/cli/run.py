@@ -1,0 +1,116 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from recorpus.cli.options import DEFAULT_STORE, Json, StoreUri
+from recorpus.cli.output import counted, document_name, failures, say, show, show_json
+
+if TYPE_CHECKING:
+    from recorpus.report import Report
+
+_ITEMS_SHOWN = 20
+_RUN_AGAIN = 3
+
+
+def _flag(name: str, help: str) -> Any:
+    return typer.Option(name, help=help)
+
+
+def command(
+    source: Annotated[
+        str | None, typer.Argument(help="A folder or s3:// prefix. The store remembers it.")
+    ] = None,
+    store: StoreUri = DEFAULT_STORE,
+    config: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A TOML recipe, in place of the remembered one."),
+    ] = None,
+    overrides: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one setting.")
+    ] = None,
+    dry_run: Annotated[bool, _flag("--dry-run", "Say what would change. Write nothing.")] = False,
+    verbose: Annotated[bool, _flag("--verbose", "List every file, unchanged ones too.")] = False,
+    summary_only: Annotated[bool, _flag("--summary-only", "List no files.")] = False,
+    force: Annotated[bool, _flag("--force-reingest", "Use no stored result.")] = False,
+    allow_mass_delete: Annotated[
+        bool, _flag("--allow-mass-delete", "Publish even if much of a source is gone.")
+    ] = False,
+    relocate: Annotated[bool, _flag("--relocate", "Accept a new place for a source.")] = False,
+    release: Annotated[bool, _flag("--release", "Resume runs after a rollback.")] = False,
+    strict: Annotated[bool, _flag("--strict", "Publish nothing if any file fails.")] = False,
+    events: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write progress here, as JSON lines.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Bring the store up to date with its sources."""
+    from recorpus.progress import Progress
+
+    progress = Progress()
+    from recorpus.cli.bars import Display
+    from recorpus.report import Report
+    from recorpus.run import Options, run
+    from recorpus.store.store import Store
+
+    report = Report(progress)
+
+    def described(*_: object) -> object:
+        return report.to_json(verbose=verbose, summary_only=summary_only)
+
+    options = Options(
+        source,
+        config,
+        overrides or (),
+        dry_run,
+        force,
+        allow_mass_delete,
+        relocate,
+        release,
+        strict,
+    )
+    with failures(as_json, described):
+        try:
+            with Display(events) as progress.observer, report.recording():
+                run(Store(store), options, report)
+        finally:
+            if not (as_json or summary_only):
+                _list(report, None if verbose or dry_run else _ITEMS_SHOWN, verbose)
+        if as_json:
+            show_json(described())
+        (say if as_json else show)(summary(report))
+    if report.run_again:
+        raise typer.Exit(_RUN_AGAIN)
+
+
+def summary(report: "Report") -> str:
+    counts, work = report.counts, report.progress.work
+    head = {
+        "published": f"Published version {report.version}",
+        "unchanged": f"Version {report.version} is up to date",
+        "dry-run": "Dry run",
+    }[report.outcome]
+    parts = [
+        counted(number, "error") if name == "errors" else f"{number:,} {name}"
+        for name, number in counts.items()
+        if number and name != "scanned"
+    ]
+    line = f"{head}: {', '.join(parts) or 'no files'}"
+    if work.chunks_embedded:
+        line += f"; embedded {counted(work.chunks_embedded, 'chunk')}"
+    again = f" Run again for {counted(report.unreadable, 'unreadable file')}." * report.run_again
+    return f"{line} ({report.progress.elapsed():.1f} s).{again}"
+
+
+def _list(report: "Report", most: int | None, verbose: bool) -> None:
+    """Errors and warnings are always listed, however many other files there are."""
+    routine = 0
+    for batch in report.items(verbose=verbose).to_batches(10_000):
+        for item in batch.to_pylist():
+            notes = [item["error"]] if item["error"] else item["warnings"] or []
+            routine += not notes
+            if notes or most is None or routine <= most:
+                name = document_name(item["source"], item["path"])
+                show(f"{item['status']:9} {name} ({'; '.join(notes) or item['reason']})")
+    if most is not None and routine > most:
+        show(f"and {routine - most:,} more; --verbose lists all")

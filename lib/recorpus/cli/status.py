@@ -1,0 +1,28 @@
+from recorpus.cli.options import DEFAULT_STORE, Json, StoreUri
+from recorpus.cli.output import counted, document_name, failures, show, show_json
+
+
+def command(store: StoreUri = DEFAULT_STORE, as_json: Json = False) -> None:
+    """Show what is published, and which files failed."""
+    from recorpus.status import status
+    from recorpus.store.store import Store
+
+    with failures(as_json):
+        found = status(Store(store))
+        if as_json:
+            show_json(found)
+            return
+        show(f"Version {found['version']} of {found['store']}, published {found['published_at']}")
+        show(f"{counted(found['documents'], 'document')}, {counted(found['chunks'], 'chunk')}")
+        show(f"digest     {found['digest']}")
+        show(f"model      {found['embed_model']}")
+        for name, uri in found["sources"].items():
+            show(f"source     {name}: {uri}")
+        for label, key in (
+            ("error", "errors"),
+            ("unreadable", "unreadable"),
+            ("warning", "warnings"),
+        ):
+            for item in found[key]:
+                problem = item.get("error") or "; ".join(item["warnings"])
+                show(f"{label:10} {document_name(item['source'], item['path'])}: {problem}")

@@ -1,0 +1,1 @@
+"""Takes a published version to where applications read it."""

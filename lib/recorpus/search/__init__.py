@@ -1,0 +1,1 @@
+"""BM25, dense and hybrid search over a published version, in memory."""
