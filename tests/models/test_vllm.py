@@ -37,8 +37,10 @@ def test_mentions_follow_the_schema_and_do_not_depend_on_the_batch(extractor):
 
 
 def test_each_text_can_have_a_schema_of_its_own(extractor):
-    found, _ = extractor.extract(TEXTS[:2], [Schema({"name": "a name"}, {}), Schema({}, {})])
-    assert [{m.type for m in extraction.mentions} for extraction in found] == [{"name"}, set()]
+    poets = Schema({"poet": "a named person"}, DEFAULT_SCHEMA.relations)
+    found, _ = extractor.extract(TEXTS, [poets, poets, Schema({}, {})])
+    assert {m.type for extraction in found for m in extraction.mentions} == {"poet"}
+    assert extractor.extract(TEXTS[:1], [Schema({}, {})])[1] == 0
 
 
 def test_a_schema_is_induced(extractor):

@@ -42,6 +42,7 @@ class Tagger:
         sample = self._tokenizer.encode("a")
         inner = [at for at, sequence in enumerate(sample.sequence_ids) if sequence is not None]
         self._opening, self._closing = sample.ids[: inner[0]], sample.ids[inner[-1] + 1 :]
+        # How long chunks are is not known here, so only the usual kernels are prepared.
         self._encoder = load_encoder(
             folder, precision=precision, device=device, threads=threads, longest=1, labels=True
         )
