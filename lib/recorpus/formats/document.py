@@ -28,3 +28,5 @@ class Document:
     title: str = ""
     metadata: dict[str, Any] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
+    hidden: tuple[str, ...] = ()
+    """What the format hides from a reader, as it stands in the sections and in their order."""
