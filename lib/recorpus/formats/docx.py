@@ -7,6 +7,7 @@ from recorpus.formats import limits
 from recorpus.formats.document import Document, Section
 from recorpus.formats.drawing import drawing_blocks
 from recorpus.formats.markup import Element, attribute, child, local_name, release
+from recorpus.formats.normal import unbroken
 from recorpus.formats.outline import Outline
 from recorpus.formats.package import Package
 from recorpus.formats.tables import paragraphs, table_text
@@ -27,7 +28,8 @@ def read(data: bytes) -> Document:
     package = Package(data, "docx")
     styles, numbering = Styles(package), Numbering(package)
     outline, title = Outline(), ""
-    for block in _Story(package, package.main, styles, numbering).blocks(_body(package)):
+    hidden: list[str] = []
+    for block in _Story(package, package.main, styles, numbering, hidden).blocks(_body(package)):
         if block.look.heading and not block.look.is_title:
             outline.heading(block.look.heading, block.text, block.text + "\n\n")
         else:
@@ -41,7 +43,7 @@ def read(data: bytes) -> Document:
             block.text
             for kind in kinds
             for part in sorted(package.linked(package.main, kind))
-            for block in _Story(package, part, styles, numbering).blocks(package.tree(part))
+            for block in _Story(package, part, styles, numbering, hidden).blocks(package.tree(part))
         ]
         # Each section of a document has its own copy of the same header.
         sections.append(Section(paragraphs(dict.fromkeys(texts) if "header" in kinds else texts)))
@@ -52,7 +54,7 @@ def read(data: bytes) -> Document:
         ("it embeds another file that only Word merges in: save it in Word",) if foreign else ()
     )
     title = metadata.get("title") or title or outline.title
-    return Document(tuple(sections), title, metadata, warnings)
+    return Document(tuple(sections), title, metadata, warnings, tuple(hidden))
 
 
 def _body(package: Package) -> Iterator[Element]:
@@ -76,8 +78,11 @@ def _body(package: Package) -> Iterator[Element]:
 class _Story:
     """Reads one part that holds paragraphs and tables."""
 
-    def __init__(self, package: Package, part: str, styles: Styles, numbering: Numbering) -> None:
+    def __init__(
+        self, package: Package, part: str, styles: Styles, numbering: Numbering, hidden: list[str]
+    ) -> None:
         self._package, self._part, self._styles, self._numbering = package, part, styles, numbering
+        self._hidden = hidden
 
     def blocks(self, elements: Iterable[Element]) -> Iterator[_Block]:
         runs: list[str] = []
@@ -87,12 +92,15 @@ class _Story:
                     yield _Block(text, is_table=True)
                 continue
             boxes: list[_Block] = []
-            self._inline(element, runs, boxes)
+            unseen: list[range] = []
+            self._inline(element, runs, boxes, unseen)
             properties = child(element, "pPr")
+            look = _PLAIN if properties is None else self._styles.look(properties)
+            for span in [range(len(runs))] if look.is_hidden else unseen:
+                self._hidden += unbroken("".join(runs[span.start : span.stop]))
             mark = child(properties, "rPr")
             # With its paragraph mark deleted, text runs on into the next paragraph.
             if child(mark, "del") is None and child(mark, "moveFrom") is None:
-                look = _PLAIN if properties is None else self._styles.look(properties)
                 label = self._numbering.next_label(look) if look.list_id else ""
                 if text := "".join(runs).strip():
                     yield _Block(label + text, look)
@@ -101,13 +109,18 @@ class _Story:
         if text := "".join(runs).strip():
             yield _Block(text)
 
-    def _inline(self, element: Element, runs: list[str], boxes: list[_Block]) -> None:
+    def _inline(
+        self, element: Element, runs: list[str], boxes: list[_Block], unseen: list[range]
+    ) -> None:
+        """`unseen` gains the stretches of `runs` that are hidden."""
+        start = None
         for inner in element:
             name = local_name(inner)
             if name == "t":
                 runs.append(inner.text or "")
             elif name in _UNSEEN:
-                continue
+                if name == "rPr" and self._styles.hiding.hides(inner):
+                    start = len(runs)
             elif name in _CHARACTERS:
                 runs.append(_CHARACTERS[name])
             elif name == "txbxContent":
@@ -122,9 +135,14 @@ class _Story:
                 before = len(runs), len(boxes)
                 for version in inner:
                     if (len(runs), len(boxes)) == before:
-                        self._inline(version, runs, boxes)
+                        self._inline(version, runs, boxes, unseen)
             else:
-                self._inline(inner, runs, boxes)
+                self._inline(inner, runs, boxes, unseen)
+        if start is not None:
+            # Word splits a sentence into runs anywhere, and a few letters could not be found again.
+            if unseen and unseen[-1].stop == start:
+                start = unseen.pop().start
+            unseen.append(range(start, len(runs)))
 
     def _table(self, table: Element) -> str:
         rows: list[list[str]] = []

@@ -41,21 +41,21 @@ def read(data: bytes, ocr: bool) -> Document:
         metadata["date"] = parsedate_to_datetime(metadata["date"]).isoformat()
     except (KeyError, ValueError, OverflowError):
         metadata.pop("date", None)
-    return Document(
-        sections, metadata.get("subject", ""), metadata, tuple(dict.fromkeys(mail.warnings))
-    )
+    warnings = tuple(dict.fromkeys(mail.warnings))
+    return Document(sections, metadata.get("subject", ""), metadata, warnings, tuple(mail.hidden))
 
 
 @dataclass
 class _Mail:
     ocr: bool
     warnings: list[str] = field(default_factory=list)
+    hidden: list[str] = field(default_factory=list)
     _attachments: int = 0
 
     def sections(self, message: Message, depth: int) -> Iterator[Section]:
         headers = "\n".join(f"{name}: {value}" for name, value in _headers(message).items())
         parts = list(self._leaves(message, depth))
-        body = [self._body(part) for part in parts if _is_body(part)]
+        body = [self._body(part, self.hidden) for part in parts if _is_body(part)]
         yield Section(paragraphs([headers, *body]))
         for part in parts:
             if not _is_body(part):
@@ -80,12 +80,14 @@ class _Mail:
             yield from (leaf for leaf in version if wanted or not _is_body(leaf))
 
     def _has_text(self, parts: list[Message]) -> bool:
-        return any(_is_body(part) and self._body(part).strip() for part in parts)
+        return any(_is_body(part) and self._body(part, []).strip() for part in parts)
 
-    def _body(self, part: Message) -> str:
+    def _body(self, part: Message, hidden: list[str]) -> str:
         text = _text(part)
         if part.get_content_subtype() == "html":
-            return "".join(section.text for section in read_html(text).sections)
+            page = read_html(text)
+            hidden += page.hidden
+            return "".join(section.text for section in page.sections)
         if str(part.get_param("format")).lower() == "flowed":
             deletes_space = str(part.get_param("delsp")).lower() == "yes"
             return re.sub(r"(?<!^--) \n(?![>\n])", "" if deletes_space else " ", text, flags=re.M)
@@ -108,10 +110,11 @@ class _Mail:
                 sections = [s for message in inner for s in self.sections(message, depth)]
             else:
                 # Mail programs also label binary files as text, so the format decides.
-                is_text = "chardet" in FORMATS[format].libraries
+                is_text = FORMATS[format].is_text
                 data = _text(part).encode("utf-8-sig") if is_text else _payload(part)
                 document = parse(format, data, self.ocr)
                 sections = list(document.sections)
+                self.hidden += document.hidden
                 self.warnings += [f"{label}: {warning}" for warning in document.warnings]
         except BadContent as error:
             self.warnings.append(f"{label} was left out: {error}")

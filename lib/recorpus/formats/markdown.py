@@ -31,6 +31,9 @@ _BLOCK = re.compile(
 _PIPE = re.compile(r"(?<!\\)\|")
 _HEADING_END = re.compile(r" (?:#+|\{#[\w-]+\})$")
 _LINK = re.compile(r"!?\[([^\[\]]*+)\]\([^()]*+\)")
+_STYLED = re.compile(r"<(?:style|[a-zA-Z][^<>]*?(?:style|hidden|color))")
+_CODE_OR_COMMENT = re.compile(r"`[^`\n]++`|(?P<comment><!--(?s:.*?)(?:-->|\Z))")
+_MARKER = re.compile(r"<!--\s*+[!-~]{0,32}\s*+-->")
 _EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3}|`)([^*`]++)\1")
 
 
@@ -54,7 +57,29 @@ def read(data: bytes) -> Document:
     title = metadata.get("title")
     if not isinstance(title, str | int | float) or title == "":
         title = outline.title
-    return Document(outline.sections(), str(title), metadata, warnings)
+    sections = outline.sections()
+    hidden = _hidden("".join([section.text for section in sections])) if "<" in body else ()
+    return Document(sections, str(title), metadata, warnings, hidden)
+
+
+def _hidden(text: str) -> tuple[str, ...]:
+    """Comments and hidden HTML, outside code. A comment of one short word is a tool's marker."""
+    if "<!--" not in text and not _STYLED.search(text):
+        return ()
+    prose = _BLOCK.sub(lambda b: "" if b["ticks"] or b["tildes"] else b[0], "\n" + text)
+    comments = [
+        match["comment"]
+        for match in _CODE_OR_COMMENT.finditer(prose)
+        if match["comment"] and not _MARKER.fullmatch(match["comment"])
+    ]
+    if not _STYLED.search(prose):
+        return tuple(comments)
+    # Imported here, since most Markdown needs no HTML parser.
+    from recorpus.formats.html import read_html
+
+    # In <pre>, lines stay as they are in the file, where they must be found again.
+    inside = read_html("<pre>" + _CODE_OR_COMMENT.sub("\n", prose)).hidden
+    return *comments, *inside
 
 
 def _plain(heading: str) -> str:

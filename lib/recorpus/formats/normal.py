@@ -1,6 +1,7 @@
 """One spelling for text and metadata, whatever program or system wrote the file."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Iterator
 from datetime import date, time
@@ -9,6 +10,9 @@ from typing import Any
 from recorpus.errors import BadContent
 from recorpus.formats.document import Document, Section
 from recorpus.formats.limits import METADATA_DEPTH, METADATA_VALUES, TOO_DEEP
+
+_SIGN = re.compile(r"\w")
+_WIDE_GAP = re.compile(r"\s{2,}|[^\S ]")
 
 
 def normal_text(text: str) -> str:
@@ -29,6 +33,11 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
+def unbroken(text: str) -> list[str]:
+    """The stretches of a text that stay as they are if it becomes a table's cell."""
+    return _WIDE_GAP.split(text)
+
+
 def normal_document(document: Document) -> Document:
     sections = [
         Section(
@@ -46,6 +55,7 @@ def normal_document(document: Document) -> Document:
         one_line(normal_text(document.title)),
         _json_value(document.metadata, 0, iter(range(METADATA_VALUES))),
         document.warnings,
+        tuple([text for raw in document.hidden if _SIGN.search(text := normal_text(raw).strip())]),
     )
 
 

@@ -25,14 +25,20 @@ def read(data: bytes) -> Document:
     if "mimetype" not in archive or b"spreadsheet" not in archive.read("mimetype"):
         raise BadContent("mislabelled: not ods but another kind of zip archive")
     metadata = read_properties(archive.tree("meta.xml").iter()) if "meta.xml" in archive else {}
-    return Document(tuple(_sheets(archive)), metadata.get("title", ""), metadata)
+    sheets = list(_sheets(archive))
+    hidden = tuple(sheet.text for sheet, is_hidden in sheets if is_hidden)
+    sections = tuple(sheet for sheet, _ in sheets)
+    return Document(sections, metadata.get("title", ""), metadata, hidden=hidden)
 
 
-def _sheets(archive: Archive) -> Iterator[Section]:
+def _sheets(archive: Archive) -> Iterator[tuple[Section, bool]]:
+    """Each sheet, and whether it is hidden."""
+    hidden_styles = set()
     rows: list[list[str]] = []
     notes: list[str] = []
     repeated = 0
-    for element in archive.stream("content.xml", "table-row", "table", "annotation", "shapes"):
+    kinds = "table-row", "table", "table-properties", "annotation", "shapes"
+    for element in archive.stream("content.xml", *kinds):
         kind = local_name(element)
         if kind == "table-row":
             # A sheet's unused rest is one empty row, repeated a million times.
@@ -44,9 +50,14 @@ def _sheets(archive: Archive) -> Iterator[Section]:
                 rows += [cells] * count
             release(element)
         elif kind == "table":
-            yield Section(paragraphs([table_text(rows), *notes]), sheet=attribute(element, "name"))
+            text = paragraphs([table_text(rows), *notes])
+            is_hidden = element.get(_TABLE + "style-name") in hidden_styles
+            yield Section(text, sheet=attribute(element, "name")), is_hidden
             rows, notes = [], []
             release(element)
+        elif kind == "table-properties":
+            if element.get(_TABLE + "display") == "false":
+                hidden_styles.add(attribute(element.getparent(), "name"))
         else:
             notes.append("\n".join(map(_inline, element.iter(_PARAGRAPH))))
             element.clear()

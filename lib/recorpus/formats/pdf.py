@@ -13,7 +13,7 @@ from pypdfium2 import raw
 from recorpus.errors import BadContent
 from recorpus.formats.document import Document, Section
 from recorpus.formats.ocr import NEEDS_OCR, recognise
-from recorpus.formats.page_layout import headline, page_text
+from recorpus.formats.page_layout import BREAKING_HYPHEN, headline, page_text
 from recorpus.formats.pdf_words import readable, words_by_direction
 from recorpus.formats.properties import is_meant
 from recorpus.formats.signatures import ENCRYPTED, mislabelled
@@ -34,13 +34,18 @@ raw.FPDF_SetSystemFontInfo(None)
 
 def read(data: bytes, ocr: bool) -> Document:
     sections, unread, title = [], [], ""
+    hidden: list[str] = []
     with closing(_open(data)) as pdf:
         for number in range(1, len(pdf) + 1):
             with closing(pdf[number - 1]) as page:
-                directions = words_by_direction(page)
+                unseen: list[str] = []
+                directions = words_by_direction(page, unseen)
                 if number == 1 and directions:
                     title = readable(headline(directions[0]))
                 text = "".join(readable(page_text(words)) for words in directions)
+                # Scanners lay the words that they recognise over the picture, undrawn.
+                if unseen and not _is_scan(page):
+                    hidden += _as_laid_out(unseen, text)
                 if _is_picture(page, text.strip()):
                     if ocr:
                         scale = _OCR_SIDE / max(*page.get_size(), 1)
@@ -53,7 +58,9 @@ def read(data: bytes, ocr: bool) -> Document:
     if unread:
         warning = f"no text on {len(unread)} of {len(sections)} pages, first on page {unread[0]}"
         warnings = (f"{warning}: {NEEDS_OCR}",)
-    return Document(tuple(sections), metadata.get("title", title), metadata, warnings)
+    return Document(
+        tuple(sections), metadata.get("title", title), metadata, warnings, tuple(hidden)
+    )
 
 
 def _open(data: bytes) -> Any:
@@ -75,12 +82,24 @@ def _is_picture(page: Any, text: str) -> bool:
     """Whether the page shows something that its text does not account for."""
     if not text:
         return bool(raw.FPDFPage_CountObjects(page.raw))
-    if len(text) > _STAMP_LENGTH:
-        return False
+    return len(text) <= _STAMP_LENGTH and _is_scan(page)
+
+
+def _is_scan(page: Any) -> bool:
     images = page.get_objects([raw.FPDF_PAGEOBJ_IMAGE], max_depth=1)
     bounds = (image.get_bounds() for image in images)
     covered = sum((right - left) * (top - bottom) for left, bottom, right, top in bounds)
     return bool(covered > 0.8 * math.prod(page.get_size()))
+
+
+def _as_laid_out(lines: list[str], text: str) -> list[str]:
+    """The lines as they stand in the page's text. Of one that layout split, the longest word."""
+    found = []
+    for line in lines:
+        words = readable(line.rstrip(BREAKING_HYPHEN)).split()
+        whole = " ".join(words)
+        found.append(whole if whole in text else max(words, key=len))
+    return sorted((passage for passage in found if passage in text), key=text.find)
 
 
 def _typed(page: Any) -> Iterator[str]:

@@ -11,6 +11,7 @@ from recorpus.formats.page_layout import BREAKING_HYPHEN
 from recorpus.formats.page_pieces import Piece
 
 _TOUCHING = 0.1
+_TINY = 1.5
 _LINE = re.compile(rf"[^\r\n{BREAKING_HYPHEN}]++{BREAKING_HYPHEN}?")
 _WORD = re.compile(r"\S+")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]+")
@@ -21,8 +22,11 @@ _GLYPHS |= {"\uf0b7": "•", "\uf0a7": "•"}
 _GLYPH = re.compile(f"[{''.join(_GLYPHS)}]")
 
 
-def words_by_direction(page: Any) -> list[list[Piece]]:
-    """The words that run each way, turned upright. The commonest direction comes first."""
+def words_by_direction(page: Any, unseen: list[str]) -> list[list[Piece]]:
+    """The words that run each way, turned upright. The commonest direction comes first.
+
+    `unseen` gains the lines whose end is not drawn, or is too small to read.
+    """
     text_page = page.get_textpage()
     handle, text = text_page.raw, _characters(text_page)
     mirrored = 3 * sum(map(len, _RIGHT_TO_LEFT.findall(text))) > len(text)
@@ -47,6 +51,10 @@ def words_by_direction(page: Any) -> list[list[Piece]]:
                 pieces[-1].absorb(piece, "")
             else:
                 pieces.append(piece)
+        if turns is not None:
+            mode = raw.FPDFTextObj_GetTextRenderMode(raw.FPDFText_GetTextObject(handle, start))
+            if mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE or 0 < bottom - top < _TINY:
+                unseen.append(line[0])
     text_page.close()
     return sorted(turned.values(), key=len, reverse=True)
 

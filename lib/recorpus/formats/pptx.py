@@ -10,18 +10,21 @@ from recorpus.formats.tables import paragraphs
 def read(data: bytes) -> Document:
     package = Package(data, "pptx")
     order = child(package.tree(package.main), "sldIdLst")
-    sections = tuple(
-        _slide(package, package.target(package.main, entry), number)
-        for number, entry in enumerate(() if order is None else order, 1)
-    )
+    sections, hidden = [], []
+    for number, entry in enumerate(() if order is None else order, 1):
+        part = package.target(package.main, entry)
+        slide = package.tree(part)
+        sections.append(_slide(package, part, slide, number))
+        if slide.get("show") in ("0", "false"):
+            hidden.append(sections[-1].text)
     metadata = package.properties()
     # The property is most often left over from the template.
     opening = sections[0].headings if sections else ()
-    return Document(sections, opening[0] if opening else metadata.get("title", ""), metadata)
+    title = opening[0] if opening else metadata.get("title", "")
+    return Document(tuple(sections), title, metadata, hidden=tuple(hidden))
 
 
-def _slide(package: Package, part: str, number: int) -> Section:
-    slide = package.tree(part)
+def _slide(package: Package, part: str, slide: Element, number: int) -> Section:
     titles = _take_placeholders(slide, "title", "ctrTitle")
     blocks = titles + _shapes(package, part, slide)
     for name in package.linked(part, "notesSlide"):

@@ -22,6 +22,10 @@ class Format:
     uses_ocr: bool = False
     has_attachments: bool = False
 
+    @property
+    def is_text(self) -> bool:
+        return _DECODERS[0] in self.libraries
+
 
 _PLAIN = """
     txt text log adoc asciidoc org tex bib srt vtt
@@ -31,24 +35,26 @@ _PLAIN = """
     cfg conf ini properties toml yaml yml
 """
 
+_DECODERS = ("chardet", "chardetng-py")
+
 FORMATS: dict[str, Format] = {
-    "csv": Format("csv", 1, "csv", ("chardet",)),
+    "csv": Format("csv", 1, "csv", _DECODERS),
     "docx": Format("docx", 1, "docx docm dotx dotm", ("lxml",)),
-    "eml": Format("eml", 1, "eml", ("chardet", "python"), uses_ocr=True, has_attachments=True),
-    "html": Format("html", 1, "html htm xhtml", ("chardet", "lxml")),
+    "eml": Format("eml", 1, "eml", (*_DECODERS, "python"), uses_ocr=True, has_attachments=True),
+    "html": Format("html", 1, "html htm xhtml", (*_DECODERS, "lxml")),
     "image": Format("image", 1, "png jpg jpeg tif tiff bmp gif webp", (), uses_ocr=True),
-    "json": Format("json", 1, "json jsonl ndjson", ("chardet",)),
-    "markdown": Format("markdown", 1, "md markdown mdown mdx", ("chardet", "pyyaml")),
-    "metadata": Format("sidecar", 1, "", ("chardet",)),
+    "json": Format("json", 1, "json jsonl ndjson", _DECODERS),
+    "markdown": Format("markdown", 1, "md markdown mdown mdx", (*_DECODERS, "pyyaml")),
+    "metadata": Format("sidecar", 1, "", _DECODERS),
     "ods": Format("ods", 1, "ods ots", ("lxml",)),
     "pdf": Format("pdf", 1, "pdf", ("pypdfium2",), uses_ocr=True),
     "pptx": Format("pptx", 1, "pptx pptm ppsx ppsm potx", ("lxml",)),
-    "rst": Format("rst", 1, "rst", ("chardet",)),
-    "text": Format("text", 1, _PLAIN, ("chardet",)),
-    "tsv": Format("tsv", 1, "tsv tab", ("chardet",)),
+    "rst": Format("rst", 1, "rst", _DECODERS),
+    "text": Format("text", 1, _PLAIN, _DECODERS),
+    "tsv": Format("tsv", 1, "tsv tab", _DECODERS),
     "xls": Format("xls", 1, "xls xlt", ("xlrd",)),
     "xlsx": Format("xlsx", 1, "xlsx xlsm xltx xltm", ("lxml",)),
-    "xml": Format("xml", 1, "xml", ("chardet", "lxml")),
+    "xml": Format("xml", 1, "xml", (*_DECODERS, "lxml")),
 }
 
 # The recognition models ship inside rapidocr, so its version names them too.

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from recorpus.formats.markup import Element, attribute, child, local_name
 from recorpus.formats.package import Package
+from recorpus.formats.word_hiding import Hiding
 
 _HEADING = re.compile(r"heading ?([1-9])", re.IGNORECASE)
 _ROMAN = {1000: "m", 900: "cm", 500: "d", 400: "cd", 100: "c", 90: "xc", 50: "l", 40: "xl"}
@@ -18,6 +19,7 @@ class Look(NamedTuple):
     heading: int = 0
     list_id: str = ""
     list_level: int = 0
+    is_hidden: bool = False
 
 
 class _ListLevel(NamedTuple):
@@ -34,6 +36,7 @@ class Styles:
             for style in package.tree(part).iterchildren("{*}style")
         }
         self._looks: dict[str, Look] = {}
+        self.hiding = Hiding(self._styles)
 
     def look(self, properties: Element) -> Look:
         return _overlay(self._of_style(_value(properties, "pStyle")), properties)
@@ -49,7 +52,9 @@ class Styles:
             built_in = _value(style, "name") or name
             if heading := _HEADING.fullmatch(built_in):
                 look = look._replace(heading=int(heading[1]))
-            self._looks[name] = look._replace(is_title=built_in.lower() == "title")
+            self._looks[name] = look._replace(
+                is_title=built_in.lower() == "title", is_hidden=self.hiding.style_hides(name)
+            )
         return self._looks[name]
 
 

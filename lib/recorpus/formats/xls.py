@@ -25,14 +25,16 @@ def read(data: bytes) -> Document:
         style.xf_index: number_format(codes.get(style.format_key, ""), bool(book.datemode))
         for style in book.xf_list
     }
-    sections = []
+    sections, hidden = [], []
     for index in range(book.nsheets):
         sheet = book.sheet_by_index(index)
         table = table_text([_cell(cell, showers) for cell in row] for row in sheet.get_rows())
         notes = [note.text for _, note in sorted(sheet.cell_note_map.items())]
         sections.append(Section(paragraphs([table, *notes]), sheet=sheet.name))
+        if sheet.visibility:
+            hidden.append(sections[-1].text)
         book.unload_sheet(index)
-    return Document(tuple(sections))
+    return Document(tuple(sections), hidden=tuple(hidden))
 
 
 def _open(data: bytes) -> Any:

@@ -22,17 +22,17 @@ def read(data: bytes) -> Document:
     book = package.tree(package.main)
     from_1904 = any(o.get("date1904") in ("1", "true") for o in book.iter("{*}workbookPr"))
     sheets = _Sheets(package, from_1904)
-    sections = tuple(
-        Section(sheets.text(part), sheet=_unescape(sheet.get("name", "")))
-        for sheet in book.iterfind("{*}sheets/{*}sheet")
+    sections, hidden = [], []
+    for sheet in book.iterfind("{*}sheets/{*}sheet"):
         # Sheets of Excel 5 macro code have no part.
-        if (part := package.target(package.main, sheet))
-    )
+        if part := package.target(package.main, sheet):
+            sections.append(Section(sheets.text(part), sheet=_unescape(sheet.get("name", ""))))
+            if sheet.get("state", "visible") != "visible":
+                hidden.append(sections[-1].text)
     metadata = package.properties()
     warning = "some formulas have no stored result: open the file in a spreadsheet and save it"
-    return Document(
-        sections, metadata.get("title", ""), metadata, (warning,) * bool(sheets.uncomputed)
-    )
+    warnings = (warning,) * bool(sheets.uncomputed)
+    return Document(tuple(sections), metadata.get("title", ""), metadata, warnings, tuple(hidden))
 
 
 class _Sheets:

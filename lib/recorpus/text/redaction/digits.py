@@ -13,7 +13,7 @@ END = r"(?![0-9A-Za-z])(?!-[0-9]|\.(?!0\b)[0-9])"
 _GROUP_END = re.compile(r"[0-9](?=x[0-9]|ext|" + END + ")")
 _NOT_DIGIT = re.compile(r"[^0-9]+")
 _LINE = re.compile(rf"[^\n{ROW_END}]+")
-_FILLER = r"(?:[\W_]{1,3}(?:no|nr|num|number|is|was|at|on|me|us|him|her)\b){0,3}[\W_]{0,6}?"
+_FILLER = r"(?:[\W_]{1,3}(?:no|nr|num|number|is|was|at|on|me|us|him|her)\b){0,3}(?:[^\w\v]|_){0,6}?"
 
 
 def digits(text: str) -> str:

@@ -36,7 +36,8 @@ def rewritten(
         return document
 
     def change(field: Field) -> str:
-        parts, done = [], 0
+        parts: list[str] = []
+        done = 0
         for value in values[field]:
             parts += field.text[done : value.start], marker(value.type, value.normal)
             done = value.end

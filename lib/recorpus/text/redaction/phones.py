@@ -33,10 +33,10 @@ _THOUSANDS = re.compile(r"\+?[0-9]{1,3}(?:[ .][0-9]{3})*[ .]000")
 
 
 def phones(text: str, key: str) -> Iterator[Value]:
-    found = {}
+    found: dict[int, Value] = {}
     for match in candidates(_INTERNATIONAL, text):
         if value := _international(match):
-            found[value.end] = found.get(value.end, value)
+            found.setdefault(value.end, value)
     for match in _AMERICAN.finditer(text):
         number = digits(match[0])[-10:]
         # Three numbers with only spaces between them may be anything.
