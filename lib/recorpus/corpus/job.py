@@ -1,64 +1,107 @@
 """The corpus job. It uses only DataFrames, and aggregates only integers, so engines agree."""
 
+from functools import partial
+
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import from_arrow_schema
+from pyspark.sql.types import ArrayType, DataType, StructType
 
+from recorpus.corpus import graph, statistics
+from recorpus.corpus.chunks import (
+    live_chunks,
+    live_documents,
+    with_mentions,
+    with_terms,
+    with_vectors,
+)
+from recorpus.corpus.graph.headers import no_headers
 from recorpus.corpus.request import Request
+from recorpus.corpus.tables import Tables, together
+from recorpus.store.derived import (
+    ALIASES,
+    EDGES,
+    HEADERS,
+    HYPEREDGES,
+    LANGUAGES,
+    NODES,
+    REPEATS,
+    VOCABULARY,
+)
+from recorpus.store.spec import TableSpec
 
 _LOW_BITS = 2**32 - 1
+_COUNTED = {"entities": NODES, "aliases": ALIASES, "edges": EDGES, "hyperedges": HYPEREDGES}
 
 
-def run(spark: SparkSession, request: Request) -> dict[str, int]:
-    """Write the corpus-level tables, and return the totals."""
-
-    def table(name: str) -> DataFrame:
-        reader = spark.read.format("delta").option("versionAsOf", request.pins[name])
-        rows = reader.load(f"{request.root}/{name}")
-        fingerprint = request.fingerprints.get(name)
-        return rows.where(F.col("fingerprint") == fingerprint) if fingerprint else rows
-
-    chunks = live_chunks(table("manifest"), table("documents"))
-    counted = with_terms(chunks, table("terms"))
-    vocabulary(counted).write.parquet(f"{request.root}/{request.outputs['vocabulary']}")
-
-    results = counted.join(table("texts").select("text_hash"), "text_hash")
-    hashes = ["body_row_hash", "title_row_hash"]
-    if "vectors" in request.fingerprints:
-        results = results.join(table("vectors").select("text_hash", "row_hash"), "text_hash")
-        hashes.append("row_hash")
-    return totals(results, hashes)
-
-
-def live_chunks(manifest: DataFrame, documents: DataFrame) -> DataFrame:
-    live = manifest.where(F.col("error").isNull()).select("document_key")
-    return (
-        live.join(documents.select("document_key", "title_hash", "chunks"), "document_key")
-        .select("title_hash", F.explode("chunks").alias("chunk"))
-        .select("title_hash", F.col("chunk.text_hash").alias("text_hash"))
-    )
-
-
-def with_terms(chunks: DataFrame, terms: DataFrame) -> DataFrame:
-    """A chunk's terms are those of its text and those of its document's title."""
-    for key, part in (("text_hash", "body"), ("title_hash", "title")):
-        named = [F.col(name).alias(f"{part}_{name}") for name in ("terms", "length", "row_hash")]
-        chunks = chunks.join(terms.select(F.col("text_hash").alias(key), *named), key)
-    return chunks
-
-
-def vocabulary(counted: DataFrame) -> DataFrame:
-    terms = counted.select(F.explode(F.array_union("body_terms", "title_terms")).alias("term"))
-    return terms.groupBy("term").agg(F.count(F.lit(1)).alias("df"))
-
-
-def totals(results: DataFrame, hashes: list[str]) -> dict[str, int]:
-    """The joins are inner ones, so a missing or doubled result shows in the count of chunks."""
-    sums: dict[str, Column] = {
-        "chunks": F.lit(1).cast("long"),
-        "length": F.col("body_length").cast("long") + F.col("title_length"),
+def derive(spark: SparkSession, request: Request) -> None:
+    """Write the corpus-level tables."""
+    tables = Tables(spark, request)
+    chunks = live_chunks(tables)
+    outputs = {
+        VOCABULARY.name: statistics.vocabulary(with_terms(chunks, tables.read("terms"))),
+        LANGUAGES.name: statistics.languages(live_documents(tables)),
+        REPEATS.name: statistics.repeats(chunks),
     }
+    specs = (VOCABULARY, LANGUAGES, REPEATS)
+    tasks: list[partial[object]] = [partial(tables.write, s, outputs[s.name]) for s in specs]
+    if "mentions" in request.fingerprints:
+        tasks.append(partial(graph.build, tables, chunks))
+    elif request.headers:
+        tasks.append(partial(tables.write, HEADERS, no_headers(chunks)))
+    together(*tasks)
+
+
+def totals(spark: SparkSession, request: Request) -> dict[str, int]:
+    """Counts, and sums of hashes for the digest. The pins must include what `derive` wrote."""
+    tables = Tables(spark, request)
+    tasks = [partial(_chunk_totals, tables)]
+    if "mentions" in request.fingerprints:
+        tasks += [partial(_table_totals, tables, name, spec) for name, spec in _COUNTED.items()]
+    found = dict.fromkeys(_COUNTED, 0)
+    for part in together(*tasks):
+        found |= part
+    return found
+
+
+def _chunk_totals(tables: Tables) -> dict[str, int]:
+    """The joins are inner ones, so a missing or doubled result shows in the count of chunks."""
+    results = with_terms(live_chunks(tables), tables.read("terms"))
+    results = results.join(tables.read("texts").select("text_hash"), "text_hash")
+    hashes = ["body_row_hash", "title_row_hash"]
+    if "vectors" in tables.request.fingerprints:
+        results = with_vectors(results, tables)
+        hashes.append("row_hash")
+    if "mentions" in tables.request.fingerprints:
+        results = with_mentions(results, tables)
+        hashes.append("mentions_row_hash")
+    sums = {"chunks": F.lit(1), "length": F.col("body_length") + F.col("title_length")}
     for name in hashes:  # Summed by halves, which cannot overflow.
         sums[f"{name}_low"] = F.col(name).bitwiseAND(F.lit(_LOW_BITS))
         sums[f"{name}_high"] = F.shiftright(name, 32)
-    row = results.agg(*(F.sum(column).alias(name) for name, column in sums.items())).collect()[0]
+    return _summed(results, sums)
+
+
+def _table_totals(tables: Tables, name: str, spec: TableSpec) -> dict[str, int]:
+    fields = from_arrow_schema(spec.schema).fields
+    row = F.concat_ws("\t", *(_as_text(F.col(field.name), field.dataType) for field in fields))
+    sums = {name: F.lit(1), f"{name}_hash": F.crc32(row.cast("binary"))}
+    return _summed(tables.read(spec.name), sums)
+
+
+def _as_text(column: Column, kind: DataType) -> Column:
+    """Engines spell nested values differently, so only strings and integers are left to them."""
+    if not isinstance(kind, ArrayType):
+        return column.cast("string")
+    if isinstance(kind.elementType, StructType):
+        names = kind.elementType.names
+        column = F.transform(
+            column, lambda one: F.concat_ws("\t", *(one[name].cast("string") for name in names))
+        )
+    return F.array_join(column, "\n")
+
+
+def _summed(rows: DataFrame, sums: dict[str, Column]) -> dict[str, int]:
+    columns = (F.sum(column.cast("long")).alias(name) for name, column in sums.items())
+    (row,) = rows.agg(*columns).collect()
     return {name: int(row[name] or 0) for name in sums}

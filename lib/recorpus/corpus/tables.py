@@ -1,0 +1,48 @@
+"""The job's reads and writes."""
+
+import uuid
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import functions as F
+from pyspark.sql.pandas.types import from_arrow_schema
+
+from recorpus.corpus.request import Request
+from recorpus.store.spec import PARTITION, TableSpec
+
+T = TypeVar("T")
+
+
+class Tables:
+    def __init__(self, spark: SparkSession, request: Request) -> None:
+        self.spark, self.request = spark, request
+
+    def read(self, name: str) -> DataFrame:
+        """At its pinned version, and of the stage's fingerprint if it has one."""
+        reader = self.spark.read.format("delta").option("versionAsOf", self.request.pins[name])
+        rows = reader.load(f"{self.request.root}/{name}")
+        fingerprint = self.request.fingerprints.get(name)
+        return rows.where(F.col(PARTITION) == fingerprint) if fingerprint else rows
+
+    def write(self, spec: TableSpec, rows: DataFrame) -> DataFrame:
+        """Returns the rows as written, so that using them again computes nothing."""
+        fields = from_arrow_schema(spec.schema).fields
+        typed = rows.select(*(F.col(f.name).cast(f.dataType).alias(f.name) for f in fields))
+        return self._through(self.request.outputs[spec.name], typed)
+
+    def keep(self, rows: DataFrame) -> DataFrame:
+        """Compute rows once. Files do that on every engine, and outlive a lost executor."""
+        return self._through(f"{self.request.scratch.rstrip('/')}/{uuid.uuid4().hex}", rows)
+
+    def _through(self, folder: str, rows: DataFrame) -> DataFrame:
+        path = f"{self.request.root}/{folder.rstrip('/')}/"
+        rows.write.option("compression", "zstd").parquet(path)
+        return self.spark.read.parquet(path)
+
+
+def together(*tasks: Callable[[], T]) -> list[T]:
+    """Run queries side by side, so that one computes while another is being planned."""
+    with ThreadPoolExecutor(len(tasks)) as pool:
+        return [future.result() for future in [pool.submit(task) for task in tasks]]
