@@ -39,7 +39,8 @@ class Tables:
     def _through(self, folder: str, rows: DataFrame) -> DataFrame:
         path = f"{self.request.root}/{folder.rstrip('/')}/"
         rows.write.option("compression", "zstd").parquet(path)
-        return self.spark.read.parquet(path)
+        # Sail writes no file for no rows, which leaves nothing to infer a schema from.
+        return self.spark.read.schema(rows.schema).parquet(path)
 
 
 def together(*tasks: Callable[[], T]) -> list[T]:

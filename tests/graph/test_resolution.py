@@ -1,0 +1,74 @@
+import pytest
+
+from graph.stores import document
+from recorpus.corpus.aliases import spellings
+from recorpus.errors import UsageError
+from recorpus.view.graph import Graph, changed_entities
+
+
+def entities(snapshot):
+    return {node["name"]: node for node in Graph(snapshot).entities.to_pylist()}
+
+
+def mentions(snapshot):
+    return {name: node["mentions"] for name, node in entities(snapshot).items()}
+
+
+def test_a_surname_goes_to_the_one_full_name_of_its_own_document(build):
+    snapshot = build(
+        {
+            "one": document("[Lee|person] spoke.\n\n[Ann Lee|person] left. [Lee|misc] won.", 1),
+            "two": document("[Bo Lee|person] came. [Lee|person] went."),
+            "both": document("[Ann Lee|person] met [Bo Lee|person]. [Lee|person] laughed."),
+        }
+    )
+    assert mentions(snapshot) == {"Ann Lee": 4, "Bo Lee": 3, "Lee": 1}
+
+
+def test_a_place_is_not_taken_for_a_person_of_that_name(build):
+    snapshot = build({"a": document("[Michael Jordan|person] flew to [Jordan|location].")})
+    assert mentions(snapshot) == {"Michael Jordan": 1, "Jordan": 1}
+
+
+def test_the_recipe_names_an_entity_and_outranks_the_surname_rule(build):
+    snapshot = build(
+        {"a": document("[Ann Ford|person] of [Ford|person] and [F.M.C.|organisation].")},
+        aliases={"Ford Motor": ["Ford", "FMC", "The Blue Oval"], "Absent": ["Gone"]},
+    )
+    assert mentions(snapshot) == {"Ann Ford": 1, "Ford Motor": 2}
+    assert "The Blue Oval" in entities(snapshot)["Ford Motor"]["aliases"]
+
+
+@pytest.mark.parametrize(
+    "aliases", [{"A1": ["x"], "B1": ["X"]}, {"A1": ["B1"], "B1": ["C1"]}, {"A1": [" "]}]
+)
+def test_aliases_that_contradict_or_are_blank_are_refused(aliases):
+    with pytest.raises(UsageError, match=r"graph\.aliases"):
+        spellings(aliases)
+
+
+def test_name_and_type_follow_the_majority_while_the_id_stays(build):
+    first = {"a": document("[APPLE|product] fell.")}
+    before = entities(build(first))["APPLE"]
+    after = entities(build(first | {"b": document("[Apple|organisation] rose. " * 2)}))["Apple"]
+    assert (before["type"], after["type"]) == ("product", "organisation")
+    assert before["id"] == after["id"]
+
+
+def test_text_that_two_chunks_overlap_counts_once(build):
+    text = "\n\n".join(["[Ann|person|knows:1] met [Bo|person]."] * 5)
+    whole, overlapping = (build({"a": chunks}) for chunks in (document(text), document(text, 2, 1)))
+    assert mentions(overlapping) == {"Ann": 5, "Bo": 5}
+    assert not any(changed_entities(whole, overlapping).values())
+    assert whole.version.totals["hyperedges"] == 10 == overlapping.version.totals["hyperedges"]
+
+
+def test_a_diff_names_the_entities_that_came_went_or_changed(build):
+    calm = document("[Calm|x] met [Still|x].")
+    old = build({"a": document("[A1|x] met [B1|x]. [C1|x] met [D1|x]. [Gone|x]."), "b": calm})
+    new = build({"a": document("[A1|x] met [C1|x]. [B1|x] met [D1|x]. [New|x]."), "moved": calm})
+    assert changed_entities(old, new) == {
+        "added": ["New"],
+        "removed": ["Gone"],
+        "changed": ["A1", "B1", "C1", "D1"],
+    }
