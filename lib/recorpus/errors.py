@@ -38,4 +38,7 @@ class DamagedStore(RecorpusError):
         self.file, self.problem = file, problem
 
     def __str__(self) -> str:
-        return f"The store is damaged: {self.file or 'it'} {self.problem}."
+        return (
+            f"The store is damaged: {self.file or 'it'} {self.problem}. "
+            "`recorpus verify --repair` computes again only what is lost."
+        )

@@ -18,6 +18,8 @@ class Work:
     chunks_embedded: int = 0
     tokens_embedded: int = 0
     chunks_extracted: int = 0
+    schemas_induced: int = 0
+    passages_screened: int = 0
     bytes_written: int = 0
 
     def add(self, other: "Work") -> None:

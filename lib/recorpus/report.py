@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from recorpus.plan.changes import CHANGES, count
 from recorpus.progress import Progress
+from recorpus.store.versions import Version
 
 
 @dataclass
@@ -32,6 +33,9 @@ class Report:
     @property
     def run_again(self) -> bool:
         return self.outcome in ("published", "unchanged") and self.unreadable > 0
+
+    def published(self, version: Version) -> None:
+        self.outcome, self.version, self.digest = "published", version.number, version.digest
 
     @contextmanager
     def recording(self) -> Iterator[None]:

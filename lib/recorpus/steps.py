@@ -1,124 +1,144 @@
 """The steps of a run, and what each hands to the next. `run.py` has their order."""
 
-import dataclasses
-
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recorpus.corpus.engine import Engine
 from recorpus.errors import DamagedStore
-from recorpus.plan import changes, files, guards, manifest
-from recorpus.plan.columns import aligned, present, same
+from recorpus.machines import Machines
+from recorpus.options import Options
+from recorpus.plan import changes, columns, files, guards, manifest
+from recorpus.plan.columns import aligned, mask, present, same
+from recorpus.plan.retractions import covered
+from recorpus.publish import Draft
 from recorpus.recipe import fingerprints
 from recorpus.recipe.resolve import Recipe
 from recorpus.report import Report
-from recorpus.store import digest, listing_cache
+from recorpus.store import listing_cache
 from recorpus.store.lookup import Lookup
 from recorpus.store.schemas import DOCUMENTS, MANIFEST
 from recorpus.store.store import Store
 from recorpus.store.table import Table
 from recorpus.store.writer import Writer
-from recorpus.workers import ingest
-from recorpus.workers.executor import Executor
+from recorpus.workers.ingest import Hashing, Ingest, Storing
 from recorpus.workers.pipeline import Pipeline
 
 
 class Steps:
-    def __init__(self, store: Store, recipe: Recipe, report: Report, *, force: bool) -> None:
-        self.store, self.recipe, self.report, self.force = store, recipe, report, force
-        self.progress = report.progress
-        latest = store.latest
-        self.previous = store.snapshot().manifest if latest else MANIFEST.schema.empty_table()
-        self.old_fingerprints = latest.fingerprints if latest else {}
-        if latest:
-            report.version, report.digest = latest.number, latest.digest
+    def __init__(
+        self, store: Store, recipe: Recipe, options: Options, report: Report, listing: pa.Table
+    ) -> None:
+        """Plan the run."""
+        self._store, self._recipe, self._options, self._report = store, recipe, options, report
+        self._previous = self._previous_manifest()
+        self._old = store.latest.fingerprints if store.latest else {}
+        if store.latest:
+            report.version, report.digest = store.latest.number, store.latest.digest
+        restored = pc.is_in(
+            columns.names(store.retractions), pa.array(options.restore, pa.string())
+        )
+        self._retractions = store.retractions.filter(~mask(restored))
 
-    def plan(self, listing: pa.Table) -> None:
-        found = files.identify(listing, self.previous, self.recipe.settings.formats.max_file_mb)
+        found = files.identify(listing, self._previous, recipe.settings.formats.max_file_mb)
         used = files.formats_in(found)
-        self.readings = {format: fingerprints.reading(self.recipe, format) for format in used}
-        self.fingerprints = fingerprints.summary(self.recipe, used)
-        self.cache = listing_cache.load(self.store)
-        self.files = files.diff(found, self.cache, self.previous, self.readings, force=self.force)
-        for notice in changes.announce(self.files, self.old_fingerprints, self.fingerprints):
-            self.progress.notice(notice)
+        self._readings = {format: fingerprints.reading(recipe, format) for format in used}
+        self._new = fingerprints.summary(recipe, used)
+        self._cache = listing_cache.load(store)
+        self._files = files.diff(
+            *(found, self._cache, self._previous, self._readings, self._retractions),
+            force=options.force,
+            reopen=options.repair,
+        )
+        for notice in changes.announce(self._files, self._old, self._new):
+            report.progress.notice(notice)
 
     def hash(self) -> None:
         """What a dry run does in place of reading."""
-        location = self.store.location
-        stored = Table(location, DOCUMENTS).files() if self.store.latest else []
-        documents = Lookup(location, DOCUMENTS, stored)
-        self._compare(
-            *ingest.hash_open_files(
-                documents, self.recipe, self.files, self.readings, self.progress
+        location = self._store.location
+        stored = Lookup(
+            location, DOCUMENTS, Table(location, DOCUMENTS).files() if self._old else []
+        )
+        self._ingest(
+            Hashing(
+                self._files,
+                self._readings,
+                self._retractions,
+                stored,
+                self._recipe,
+                self._report.progress,
             )
         )
 
-    def read(self, writer: Writer, executor: Executor, engine: Engine) -> None:
+    def read(self, writer: Writer, machines: Machines) -> Pipeline:
         """Read the open files. New text streams on to the models meanwhile."""
-        self.pipeline = Pipeline(writer, executor, self.recipe, self.progress, force=self.force)
-        self.pipeline.on_new_content = engine.warm
-        self._compare(
-            *ingest.read_open_files(
-                writer, self.pipeline, self.recipe, self.files, self.readings, force=self.force
+        settings, progress = self._recipe.settings, self._report.progress
+        executor, force = machines.executor(settings.workers), self._options.force
+        pipeline = Pipeline(writer, executor, self._recipe, self._new, progress, force=force)
+        engine = machines.engine(settings.corpus, writer.location.uri)
+        self._ingest(Storing(self._files, self._readings, self._retractions, pipeline, engine.warm))
+        listing_cache.save(writer, self._cache, self._files)
+        progress.work.bytes_written = writer.bytes_written
+        return pipeline
+
+    def guard(self) -> None:
+        found = self._report.changes
+        if self.changed and not self._options.allow_mass_delete:
+            before = self._previous.filter(~covered(self._previous, self._retractions))
+            guards.refuse_mass_loss(
+                before, self._manifest, found, self._recipe.settings.guards.max_loss
             )
-        )
-        listing_cache.save(writer, self.cache, self.files)
-        self.progress.work.bytes_written = writer.bytes_written
-
-    def guard(self, allow_mass_delete: bool, strict: bool) -> None:
-        if not allow_mass_delete and self.changed:
-            max_loss = self.recipe.settings.guards.max_loss
-            guards.refuse_mass_loss(self.previous, self.manifest, self.report.changes, max_loss)
-        if strict:
-            guards.refuse_errors(self.report.changes)
-
-    @property
-    def restaged(self) -> bool:
-        return changes.stage_reason(self.old_fingerprints, self.fingerprints) is not None
+        if self._options.strict:
+            guards.refuse_errors(found)
 
     @property
     def changed(self) -> bool:
-        return self.force or self.restaged or not self.manifest.equals(self.previous)
-
-    def infer(self, writer: Writer, engine: Engine) -> None:
-        """Fill in what stored documents lack: after a killed run, or for a new model."""
-        engine.warm()
-        keys = self.manifest["document_key"]
-        if not self.restaged:
-            keys = keys.filter(~same(keys, aligned(self.previous, self.manifest)["document_key"]))
-        if len(keys := pc.unique(keys.drop_null())):
-            self.pipeline.complete(writer.lookup(DOCUMENTS), keys)
-            self.pipeline.drain()
-
-    def corpus(self, writer: Writer, engine: Engine) -> dict[str, int]:
-        writer.replace_rows(MANIFEST, self.manifest)
-        totals = engine.compute(writer, fingerprints.stages(self.recipe))
-        expected = pc.sum(self.manifest["chunk_count"]).as_py() or 0
-        if totals["chunks"] != expected:
-            raise DamagedStore("", f"has results for {totals['chunks']} chunks, not {expected}")
-        return totals
-
-    def publish(self, writer: Writer, totals: dict[str, int]) -> None:
-        work = self.progress.work
-        work.bytes_written = writer.bytes_written
-        live = self.manifest["error"].null_count
-        version = writer.publish(
-            digest=digest.of(self.manifest, totals),
-            recipe=self.recipe,
-            fingerprints=self.fingerprints,
-            pins=writer.pins(),
-            totals={"documents": live, "chunks": totals["chunks"], "length": totals["length"]},
-            audit={"command": "run", **self.report.counts, "work": dataclasses.asdict(work)},
+        latest = self._store.latest
+        return (
+            self._recheck_all
+            or bool(latest and latest.held)
+            or self._old["corpus"] != self._new["corpus"]
+            or not self._manifest.equals(self._previous)
+            or not self._retractions.equals(self._store.retractions)
         )
-        self.report.outcome = "published"
-        self.report.version, self.report.digest = version.number, version.digest
 
-    def _compare(self, read: pa.Table, results: pa.Table) -> None:
-        self.files = read
-        self.manifest = manifest.assemble(read, self.previous, results)
-        self.report.changes = changes.classify(
-            *(read, self.previous, self.manifest, self.old_fingerprints, self.fingerprints),
-            force=self.force,
+    def draft(self) -> Draft:
+        keys = self._manifest["document_key"]
+        if not self._recheck_all:
+            keys = keys.filter(~same(keys, aligned(self._previous, self._manifest)["document_key"]))
+        command = (
+            "restore" if self._options.restore else "repair" if self._options.repair else "run"
         )
-        self.report.unreadable = int(present(read["unreadable"]).sum())
+        audit = {"command": command, **self._report.counts}
+        return Draft(self._manifest, self._retractions, self._recipe, self._new, audit, keys)
+
+    @property
+    def _recheck_all(self) -> bool:
+        restaged = changes.stage_reason(self._old, self._new) is not None
+        return restaged or self._options.force or self._options.repair
+
+    def _previous_manifest(self) -> pa.Table:
+        try:
+            if self._store.latest:
+                return self._store.snapshot().manifest
+        except DamagedStore:
+            if not self._options.repair:
+                raise
+        return MANIFEST.schema.empty_table()
+
+    def _ingest(self, ingest: Ingest) -> None:
+        results = ingest.run()
+        self._files, self._retractions = ingest.files, ingest.retracted
+        # Content that was redacted in another way must not stand in for an unreadable file.
+        fallback = self._previous
+        if self._old.get("redaction") != self._new["redaction"]:
+            fallback = fallback[:0]
+        self._manifest = manifest.assemble(self._files, fallback, results)
+        self._manifest = self._manifest.filter(~covered(self._manifest, self._retractions))
+        self._report.unreadable = int(present(self._files["unreadable"]).sum())
+        self._report.changes = changes.classify(
+            self._files,
+            self._previous,
+            self._manifest,
+            self._old,
+            self._new,
+            force=self._options.force,
+        )

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-COMMANDS = ("run", "search", "export", "status", "recipe")
+COMMANDS = ("run", "search", "graph", "export", "status", "recipe")
 
 
 def _print_version(wanted: bool) -> None:

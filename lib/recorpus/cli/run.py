@@ -49,8 +49,10 @@ def command(
 
     progress = Progress()
     from recorpus.cli.bars import Display
+    from recorpus.machines import Machines
+    from recorpus.options import Options
     from recorpus.report import Report
-    from recorpus.run import Options, run
+    from recorpus.run import run
     from recorpus.store.store import Store
 
     report = Report(progress)
@@ -71,8 +73,8 @@ def command(
     )
     with failures(as_json, described):
         try:
-            with Display(events) as progress.observer, report.recording():
-                run(Store(store), options, report)
+            with Display(events) as progress.observer, report.recording(), Machines() as machines:
+                run(Store(store), options, report, machines)
         finally:
             if not (as_json or summary_only):
                 _list(report, None if verbose or dry_run else _ITEMS_SHOWN, verbose)

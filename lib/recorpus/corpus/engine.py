@@ -4,86 +4,123 @@ import os
 import re
 import sys
 import tempfile
+import uuid
 from collections.abc import Mapping
-from concurrent.futures import Future
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 from recorpus import s3
 from recorpus.corpus import session
 from recorpus.corpus.request import Request
 from recorpus.errors import RecorpusError
+from recorpus.recipe.resolve import Recipe
 from recorpus.recipe.settings import Corpus
 from recorpus.store import parquet
+from recorpus.store.derived import DERIVED
 from recorpus.store.parquet import DataFile
-from recorpus.store.schemas import VOCABULARY
+from recorpus.store.schemas import TABLES
 from recorpus.store.writer import Writer
 from recorpus.workers.pool import Pool
 from recorpus.workers.process import Process, WorkerDied
 
-OUTPUTS = (VOCABULARY,)
 _LOG_TAIL_BYTES = 1500
+_DATA_FILE = re.compile(r".*/[^._/][^/]*\.parquet")
 
 
 class Engine:
     """Spark runs in a child process: it starts beside other work, and dies with the run."""
 
     def __init__(self, settings: Corpus, store_uri: str) -> None:
-        on_spark = settings.engine == "spark" or (settings.engine == "auto" and settings.master)
-        self._master = (settings.master or "local[*]") if on_spark else None
-        self._uri = store_uri
-        self._arguments = (self._master, settings.partitions, store_uri.startswith(s3.SCHEME))
+        self._session = _session(settings, store_uri)
         self._resources = ExitStack()
         self._pool = Pool(self._process)
-        self._warming: Future[None] | None = None
+        self._warmed = False
+
+    def serves(self, settings: Corpus, store_uri: str) -> bool:
+        return self._session == _session(settings, store_uri)
 
     def warm(self) -> None:
-        if not self._warming:
-            self._warming = self._pool.submit(1, session.warm, *self._arguments)
+        if not self._warmed:
+            self._warmed = True
+            self._pool.submit(1, session.warm, *self._session)
 
-    def compute(self, writer: Writer, fingerprints: Mapping[str, str]) -> dict[str, int]:
-        """Run the job over the heads of the tables, commit its output, and return its totals."""
-        outputs = {spec.name: parquet.new_name(spec) for spec in OUTPUTS}
-        request = Request(self._root(), writer.pins(), dict(fingerprints), outputs)
-        try:
-            totals = self._pool.submit(1, session.run_job, *self._arguments, request).result()
-        except WorkerDied as death:
-            raise RecorpusError(f"The corpus job died: {death}.{self._log_tail()}") from None
-        except RecorpusError as error:
-            raise type(error)(
-                f"{error}{self._log_tail() * ('did not start' in str(error))}"
-            ) from None
-        for spec in OUTPUTS:
+    def derive(self, writer: Writer, recipe: Recipe, fingerprints: Mapping[str, str]) -> None:
+        """Compute the corpus-level tables from the heads of the others, and commit them."""
+        outputs = {spec.name: parquet.new_name(spec) for spec in DERIVED}
+        self._call("derive", writer, recipe, fingerprints, outputs)
+        for spec in DERIVED:
             written = dict(writer.location.walk(outputs[spec.name] + "/"))
-            data = [name for name in written if re.search(r"/[^._/][^/]*\.parquet$", name)]
+            data = list(filter(_DATA_FILE.fullmatch, written))
             writer.location.delete(written.keys() - data)
             writer.replace(spec, [DataFile(name, written[name]) for name in data])
-        return totals
+
+    def totals(
+        self, writer: Writer, recipe: Recipe, fingerprints: Mapping[str, str]
+    ) -> dict[str, int]:
+        return dict(self._call("totals", writer, recipe, fingerprints, {}))
 
     def close(self) -> None:
         self._pool.close()
         self._resources.close()
 
-    def _process(self) -> Process:
-        self._log = self._resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        # The process is killed when the run ends, so it cannot remove its own temporary files.
-        scratch = self._resources.enter_context(
-            tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+    def _call(
+        self,
+        step: str,
+        writer: Writer,
+        recipe: Recipe,
+        fingerprints: Mapping[str, str],
+        outputs: dict[str, str],
+    ) -> Any:
+        request = Request(
+            root=self._root(writer.location.uri),
+            pins=writer.pins(),
+            fingerprints={name: value for name, value in fingerprints.items() if name in TABLES},
+            outputs=outputs,
+            scratch=writer.scratch_name(""),
+            aliases=recipe.settings.graph.aliases,
+            headers=recipe.settings.context.graph_header,
         )
-        env = {"RUST_LOG": "error", "PYSPARK_PYTHON": sys.executable, "SPARK_LOCAL_DIRS": scratch}
-        return Process(env | dict(os.environ) | {"TMPDIR": scratch}, output=self._log.fileno())
+        try:
+            return self._pool.submit(1, session.run_job, *self._session, step, request).result()
+        except WorkerDied as death:
+            raise RecorpusError(f"The corpus job died: {death}.{self._log_tail()}") from None
+        except session.NotStarted as error:
+            raise RecorpusError(f"{error}{self._log_tail()}") from None
 
-    def _root(self) -> str:
-        if self._uri.startswith(s3.SCHEME):
-            return self._uri.replace(s3.SCHEME, "s3a://", 1) if self._master else self._uri
-        if re.fullmatch(r"[\w./-]+", self._uri, re.ASCII):
-            return self._uri
+    def _process(self) -> Process:
+        # The process is killed when the run ends, so it cannot remove its own temporary files.
+        self._scratch = self._resources.enter_context(
+            tempfile.TemporaryDirectory(prefix="recorpus-", ignore_cleanup_errors=True)
+        )
+        self._log = self._resources.enter_context(Path(self._scratch, "log").open("a+b"))  # noqa: SIM115
+        env = {
+            "RUST_LOG": "error",
+            "PYSPARK_PYTHON": sys.executable,
+            "SPARK_LOCAL_DIRS": self._scratch,
+        }
+        return Process(
+            env | dict(os.environ) | {"TMPDIR": self._scratch}, output=self._log.fileno()
+        )
+
+    def _root(self, uri: str) -> str:
+        if uri.startswith(s3.SCHEME):
+            return uri.replace(s3.SCHEME, "s3a://", 1) if self._session[0] else uri
+        if re.fullmatch(r"[\w./-]+", uri, re.ASCII):
+            return uri
         # Both engines take a path for a URL or a glob, so one with odd characters goes by a link.
-        link = Path(self._resources.enter_context(tempfile.TemporaryDirectory()), "store")
-        link.symlink_to(self._uri)
+        self.warm()
+        link = Path(self._scratch, uuid.uuid4().hex)
+        link.symlink_to(uri)
         return str(link)
 
     def _log_tail(self) -> str:
         size = os.fstat(self._log.fileno()).st_size
         tail = os.pread(self._log.fileno(), _LOG_TAIL_BYTES, max(0, size - _LOG_TAIL_BYTES))
         return f" Its last output:\n{tail.decode(errors='replace').strip()}" if size else ""
+
+
+def _session(settings: Corpus, store_uri: str) -> tuple[str | None, int | None, bool]:
+    on_spark = settings.engine == "spark" or (settings.engine == "auto" and settings.master)
+    master = (settings.master or "local[*]") if on_spark else None
+    return master, settings.partitions, store_uri.startswith(s3.SCHEME)

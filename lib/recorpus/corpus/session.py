@@ -5,7 +5,7 @@ import os
 import shutil
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from recorpus import s3
 from recorpus.corpus.request import Request
@@ -20,14 +20,19 @@ CONNECT = "sc://"
 _AWS_CREDENTIALS = "software.amazon.awssdk.auth.credentials.DefaultCredentialsProvider"
 
 
+class NotStarted(RecorpusError):
+    """The reason is in what the process printed."""
+
+
 def run_job(
-    master: str | None, partitions: int | None, on_s3: bool, request: Request
-) -> dict[str, int]:
+    master: str | None, partitions: int | None, on_s3: bool, step: str, request: Request
+) -> Any:
+    """Call one function of the job."""
     spark = start(master, partitions, on_s3)
     from recorpus.corpus import job
 
     try:
-        return job.run(spark, request)
+        return getattr(job, step)(spark, request)
     except Exception as error:  # Each engine has its own classes, and none of them pickles.
         raise RecorpusError(f"The corpus job failed: {_first_lines(error)}") from None
 
@@ -52,7 +57,7 @@ def start(master: str | None, partitions: int | None, on_s3: bool) -> "SparkSess
     try:
         return _jvm(master, partitions, on_s3)
     except Exception as error:
-        raise RecorpusError(f"Spark did not start on {master}: {_first_lines(error)}") from None
+        raise NotStarted(f"Spark did not start on {master}: {_first_lines(error)}") from None
 
 
 def _connect(address: str) -> "SparkSession":

@@ -9,11 +9,17 @@ import numpy as np
 import pyarrow as pa
 
 from recorpus.deliver.files import ChunkLines, ParquetFile, Shards, write_json
+from recorpus.deliver.graph import write_graph
 from recorpus.errors import UsageError
+from recorpus.plan.columns import put
+from recorpus.store.schemas import PROFILE
 from recorpus.store.store import Snapshot
 from recorpus.text import bm25
+from recorpus.text.profile import ratios
 from recorpus.view import chunks, documents, postings
+from recorpus.view.profile import profile
 
+_RATIOS = ("type_token_ratio", "readability", "compressibility")
 DOCUMENTS = pa.schema(
     [
         ("source", pa.string()),
@@ -25,6 +31,8 @@ DOCUMENTS = pa.schema(
         ("metadata", pa.string()),
         ("chunk_count", pa.int32()),
         ("warnings", pa.list_(pa.string())),
+        *PROFILE,
+        *((name, pa.float64()) for name in _RATIOS),
     ]
 )
 POSTINGS = pa.schema([("chunk_id", pa.string()), ("term", pa.string()), ("tf", pa.int32())])
@@ -39,6 +47,8 @@ def export(snapshot: Snapshot, folder: Path, shard_rows: int | None = None) -> l
     with tempfile.TemporaryDirectory(prefix=".export-", dir=folder) as partial:
         _write_rows(snapshot, Path(partial), shard_rows)
         _write_statistics(snapshot, Path(partial))
+        write_json(Path(partial, "profile.json"), profile(snapshot))
+        write_graph(snapshot, Path(partial))
         written = [file.replace(folder / file.name) for file in sorted(Path(partial).iterdir())]
     for file in set(folder.iterdir()) - set(written):
         if _OURS.fullmatch(file.name):
@@ -62,9 +72,9 @@ def _write_rows(snapshot: Snapshot, folder: Path, shard_rows: int | None) -> Non
             closing(ParquetFile(folder / "bm25-postings.parquet", POSTINGS, group_rows=2**20))
         )
         for window in documents.windows(snapshot):
-            documents_file.write(window)
+            documents_file.write(_profiled(window))
             cited = chunks.cited(window, chunks.thin(window))
-            whole = chunks.whole(snapshot, cited)
+            whole = chunks.whole(snapshot, window, cited)
             for file in corpus_files:
                 file.write(whole)
             found = postings.postings(snapshot, window, cited)
@@ -74,6 +84,14 @@ def _write_rows(snapshot: Snapshot, folder: Path, shard_rows: int | None) -> Non
                 found.tf.astype(np.int32),
             ]
             postings_file.write(pa.table(columns, schema=POSTINGS))
+
+
+def _profiled(window: pa.Table) -> pa.Table:
+    profiles = [counts | ratios(counts) for counts in window["profile"].to_pylist()]
+    names = (*PROFILE.names, *_RATIOS)
+    return put(
+        window, **{n: pa.array([p[n] for p in profiles], DOCUMENTS.field(n).type) for n in names}
+    )
 
 
 def _write_statistics(snapshot: Snapshot, folder: Path) -> None:

@@ -1,6 +1,6 @@
 """Reads mentions off a token classifier's logits."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -44,6 +44,11 @@ def mentions(
             end = group[-1].end if text[group[-1].start] in "+#" else named[-1].end
             score = fmean(word.score for word in group if word.type != _OUTSIDE)
             yield Mention(named[0].start, end, group[0].type, score)
+
+
+def entity_types(labels: Iterable[str]) -> set[str]:
+    """The types that a classifier with these labels can find."""
+    return {_parse(label)[1] for label in labels} - {_OUTSIDE}
 
 
 def _words(

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from recorpus.plan import columns
 from recorpus.plan.columns import Mask, Rows, aligned, mask, present, same
 from recorpus.plan.files import formats_in, is_sidecar
+from recorpus.plan.retractions import RETRACTED
 
 STATUSES = ("new", "updated", "renamed", "unchanged", "skipped", "error", "deleted")
 CHANGES = pa.schema(
@@ -26,8 +27,11 @@ CHANGES = pa.schema(
         ("previous_path", pa.string()),
     ]
 )
+_READ_REASONS = {"redaction": "redaction changed", "chunker": "chunking changed"}
 _STAGE_REASONS = {
     "vectors": "the embedding model or its settings changed",
+    "mentions": "the extraction model or its settings changed",
+    "schemas": "the extraction model or its settings changed",
     "terms": "the rules for BM25 terms changed",
 }
 
@@ -43,7 +47,14 @@ def announce(files: pa.Table, old: Mapping[str, str], new: Mapping[str, str]) ->
     """Say beforehand why files that have not changed are about to cost work."""
     if not old:
         return
-    if old["chunker"] != new["chunker"]:
+    if old["redaction"] != new["redaction"]:
+        yield "Redaction changed, so every document is read again."
+        if new["redaction"]:
+            yield (
+                "Earlier versions still hold text that is now redacted. When this run has "
+                "published, erase them with `recorpus gc --keep 1 --erase`."
+            )
+    elif old["chunker"] != new["chunker"]:
         yield "Chunking changed, so every document is read again."
     else:
         for format in formats_in(files):
@@ -68,12 +79,17 @@ def classify(
     before, after = aligned(previous, files), aligned(manifest, files)
     existed = present(before["path"])
     error = pc.coalesce(files["unreadable"], after["error"])
-    gone = previous.filter(columns.rows_of(columns.names(previous), columns.names(manifest)) < 0)
-    origin = _origins(after, ~existed & ~present(error), gone)
+    # A document that is still listed has not been deleted, even if it has left the manifest.
+    listed = files.filter(~present(files["skipped"]) | mask(pc.equal(files["skipped"], RETRACTED)))
+    gone = previous.filter(columns.rows_of(columns.names(previous), columns.names(listed)) < 0)
+    origin = _origins(after, ~existed & ~present(error) & ~present(files["skipped"]), gone)
     moved_from = columns.pick(gone, origin)
 
     restaged = stage_reason(old, new)
-    rechunked = old.get("chunker") != new.get("chunker")
+    reread = next(
+        (why for name, why in _READ_REASONS.items() if old.get(name) != new.get(name)),
+        "its parser changed",
+    )
     rules: list[tuple[Mask, str, object]] = [
         (present(files["skipped"]), "skipped", files["skipped"]),
         (present(files["unreadable"]), "error", "unreadable just now"),
@@ -90,7 +106,7 @@ def classify(
         (
             ~same(before["result_hash"], after["result_hash"]),
             "updated",
-            "chunking changed" if rechunked else "its parser changed",
+            reread,
         ),
         (mask(pc.greater(after["chunk_count"], 0)) & bool(restaged), "updated", restaged or ""),
         (np.full(len(files), force), "updated", "forced"),

@@ -6,6 +6,7 @@ The result is the listing with these columns added:
 - `sidecar`: the row of the metadata file that belongs to it, or -1.
 - `content_hash`: null until the file is read, unless its stamp is in the listing cache.
 - `oversized`: the error of a file too large to read.
+- `retracted`: whether its path is. It is still hashed, so that its content stays out if it moves.
 - `open`: whether its result must be looked up or made. The rest keep their manifest row.
 """
 
@@ -18,6 +19,7 @@ import pyarrow.compute as pc
 from recorpus import formats
 from recorpus.plan import columns
 from recorpus.plan.columns import Mask, aligned, mask, present, put, same, where
+from recorpus.plan.retractions import covered
 from recorpus.recipe.fingerprints import Reading
 from recorpus.sources.listing import LISTING, SIDECAR_SUFFIX
 
@@ -45,9 +47,12 @@ def diff(
     cache: pa.Table,
     manifest: pa.Table,
     readings: Mapping[str, Reading],
+    retractions: pa.Table,
     *,
     force: bool = False,
+    reopen: bool = False,
 ) -> pa.Table:
+    """With `reopen`, no file's manifest row is trusted. With `force`, nor is its stamp."""
     cached = aligned(cache.slice(0, 0) if force else cache, files)
     known = mask(pc.equal(cached["stamp"], files["stamp"])) & _readable(files)
     files = put(files, content_hash=where(known, cached["content_hash"], _NULL))
@@ -66,9 +71,17 @@ def diff(
         & same(before["sidecar_fingerprint"], beside["fingerprint"])
         & ((sidecar_rows < 0) | present(beside["content_hash"]))
     )
-    unsettled = is_document(files) & ~settled
-    unsettled[sidecar_rows[unsettled & (sidecar_rows >= 0)]] = True
-    return put(files, open=unsettled & _readable(files))
+    retracted = mask(pc.is_in(columns.names(files), columns.names(retractions)))
+    unsettled = is_document(files) & (~settled | force | reopen | covered(files, retractions))
+    return put(files, retracted=retracted, open=unsettled & _readable(files))
+
+
+def open_sidecars(files: pa.Table) -> pa.Table:
+    """Once the documents are read: open the sidecars of those that need theirs."""
+    wanting = is_document(files) & (mask(files["open"]) | ~_readable(files))
+    rows = np.asarray(files["sidecar"])[wanting]
+    wanted = np.isin(np.arange(len(files)), rows) & _readable(files)
+    return put(files, open=mask(files["open"]) | wanted)
 
 
 def is_sidecar(files: pa.Table) -> Mask:

@@ -22,7 +22,10 @@ def has_result(files: pa.Table) -> Mask:
 
 
 def assemble(files: pa.Table, previous: pa.Table, results: pa.Table) -> pa.Table:
-    """`results` has the `RESULT_COLUMNS` of each file that `has_result`, in the files' order."""
+    """`results` has the `RESULT_COLUMNS` of each file that `has_result`, in the files' order.
+
+    An unreadable file keeps its row of `previous`, if it has one.
+    """
     fresh = has_result(files)
     found = columns.pick(results, np.where(fresh, np.cumsum(fresh) - 1, -1))
     before = aligned(previous, files)

@@ -2,33 +2,26 @@
 
 import os
 import tomllib
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from recorpus import s3
 from recorpus.errors import RecorpusError, UsageError
-from recorpus.recipe.settings import NO_MODEL, Settings
+from recorpus.options import Options
+from recorpus.recipe.settings import MODEL_GROUPS, NO_MODEL, Settings
 from recorpus.recipe.validate import validate
 
 Tree = dict[str, Any]
-MODEL_GROUPS = ("embed", "extract")
 _TIED_TO_MODEL = ("revision", "document_prompt", "query_prompt")
 
 
-def compose(
-    remembered: Settings | None,
-    *,
-    source: str | None = None,
-    config: Path | None = None,
-    overrides: Sequence[str] = (),
-    relocate: bool = False,
-) -> Settings:
+def compose(remembered: Settings | None, options: Options) -> Settings:
+    source, config = options.source, options.config
     tree = remembered.model_dump() if remembered else {}
     if config:
         tree = {"sources": tree.get("sources", {})} | _anchored(_read(config), config.parent)
     changes: Tree = {}
-    for override in overrides:
+    for override in options.overrides:
         _merge(changes, _parse(override))
     _merge(tree, _forget_old_model(tree, _anchored(changes, Path())))
     if source is not None and isinstance(sources := tree.setdefault("sources", {}), dict):
@@ -38,7 +31,7 @@ def compose(
     settings = validate(tree)
     if not settings.sources:
         raise UsageError("No source yet. Name a folder or an s3:// prefix: recorpus run SOURCE")
-    if remembered and not relocate:
+    if remembered and not options.relocate:
         _refuse_moves(remembered, settings)
     return settings
 

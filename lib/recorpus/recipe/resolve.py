@@ -9,11 +9,14 @@ from typing import Any, Self
 import tomli_w
 
 from recorpus.errors import UsageError
+from recorpus.models.extractor import DEFAULT_SCHEMA, Schema
 from recorpus.models.identity import Model, identify
-from recorpus.recipe.settings import NO_MODEL, Embed, Settings
+from recorpus.recipe.settings import NO_MODEL, ModelChoice, Settings
 from recorpus.recipe.validate import validate
+from recorpus.text.redaction import PATTERN_TYPES
 
 DEFAULT_MAX_TOKENS = 384
+_PROMPTS = {"document_prompt", "query_prompt"}
 
 
 @dataclass(frozen=True)
@@ -22,24 +25,47 @@ class Recipe:
     """What the user asked for. A later `--set` applies to this, so open keys are derived anew."""
     settings: Settings
     """The same with nothing left open: enough to rebuild the same bytes."""
-    embedder: Model | None
+    models: dict[str, Model]
+    """Those in use, by the name of their group of settings."""
+
+    @property
+    def embedder(self) -> Model | None:
+        return self.models.get("embed")
 
     @property
     def max_tokens(self) -> int:
         assert self.settings.chunk.max_tokens
         return self.settings.chunk.max_tokens
 
+    @property
+    def header_tokens(self) -> int:
+        return _header_tokens(self.settings)
+
+    @property
+    def induces(self) -> bool:
+        return "extract" in self.models and self.settings.extract.induce
+
+    def precision(self, group: str) -> str:
+        return str(getattr(self.settings, group).precision)
+
+    def schema(self, group: str) -> Schema:
+        """What the `extract` or `redact` model looks for."""
+        if group == "redact":
+            types = model_types(self.settings)
+            return Schema({name: DEFAULT_SCHEMA.entities.get(name, name) for name in types}, {})
+        return Schema(self.settings.extract.entities or {}, self.settings.extract.relations or {})
+
     def to_json(self) -> dict[str, Any]:
         return {
             "given": self.given.model_dump(),
             "settings": self.settings.model_dump(),
-            "embedder": self.embedder and dataclasses.asdict(self.embedder),
+            "models": {group: dataclasses.asdict(model) for group, model in self.models.items()},
         }
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        embedder = stored["embedder"] and Model(**stored["embedder"])
-        return cls(validate(stored["given"]), validate(stored["settings"]), embedder)
+        models = {group: Model(**model) for group, model in stored["models"].items()}
+        return cls(validate(stored["given"]), validate(stored["settings"]), models)
 
     def to_toml(self) -> str:
         return tomli_w.dumps(self.settings.model_dump(exclude_none=True))
@@ -49,43 +75,68 @@ def resolve(
     given: Settings, last: Recipe | None, device: Callable[[], str], *, download: bool = True
 ) -> Recipe:
     """`device` is asked only when a precision is chosen, since the answer may cost a cluster."""
-    tree = given.model_dump()
-    embedder = _embedder(given.embed, last, download)
-    limit = DEFAULT_MAX_TOKENS
-    if embedder:
-        limit = min(limit, embedder.max_tokens)
-        precision = given.embed.precision or (last and last.settings.embed.precision)
-        tree["embed"] |= {
-            "revision": embedder.revision,
-            "precision": precision or ("bf16" if device() == "cuda" else "fp32"),
-            "document_prompt": embedder.document_prompt,
-            "query_prompt": embedder.query_prompt,
+    tree, models = given.model_dump(), {}
+    for group in _groups_in_use(given):
+        choice: ModelChoice = getattr(given, group)
+        models[group] = model = _model(group, choice, last, download)
+        pinned = getattr(last.settings, group).precision if last else None
+        tree[group] |= {
+            "revision": model.revision,
+            "precision": choice.precision or pinned or ("bf16" if device() == "cuda" else "fp32"),
+        } | {name: getattr(model, name) for name in _PROMPTS & set(tree[group])}
+    if (extract := given.extract).backend != "transformers":
+        own = extract.entities is not None
+        tree["extract"] |= {
+            "entities": extract.entities if own else dict(DEFAULT_SCHEMA.entities),
+            "relations": extract.relations or ({} if own else dict(DEFAULT_SCHEMA.relations)),
         }
-        if (given.chunk.max_tokens or 0) > embedder.max_tokens:
-            raise UsageError(
-                f"Setting chunk.max_tokens is {given.chunk.max_tokens}, but {embedder.name} reads "
-                f"at most {embedder.max_tokens} tokens and would lose the rest. Lower it, or "
-                "choose a model with a longer window."
-            )
-    tree["chunk"]["max_tokens"] = given.chunk.max_tokens or limit
-    return Recipe(given, validate(tree), embedder)
+    tree["chunk"]["max_tokens"] = _max_tokens(given, models.get("embed"))
+    return Recipe(given, validate(tree), models)
 
 
-def _embedder(embed: Embed, last: Recipe | None, download: bool) -> Model | None:
-    if embed.model == NO_MODEL:
-        return None
-    prompts = embed.model_dump(include={"document_prompt", "query_prompt"})
-    pinned = last.embedder if last and last.embedder and last.embedder.name == embed.model else None
-    revision = embed.revision
-    if last and pinned and not os.path.isabs(embed.model):
-        if revision in (None, pinned.revision, last.given.embed.revision):
+def model_types(settings: Settings) -> list[str]:
+    """The types to redact that no pattern finds."""
+    return sorted(set(settings.redact.types) - set(PATTERN_TYPES))
+
+
+def _groups_in_use(given: Settings) -> list[str]:
+    groups = [group for group in ("embed", "extract") if getattr(given, group).model != NO_MODEL]
+    if not (types := model_types(given)):
+        return groups
+    if given.redact.model == NO_MODEL:
+        raise UsageError(f"Redacting {', '.join(types)} needs a model, but redact.model is none.")
+    return [*groups, "redact"]
+
+
+def _header_tokens(settings: Settings) -> int:
+    return settings.context.header_tokens if settings.context.graph_header else 0
+
+
+def _max_tokens(given: Settings, embedder: Model | None) -> int:
+    wanted, header = given.chunk.max_tokens, _header_tokens(given)
+    if not embedder:
+        return wanted or DEFAULT_MAX_TOKENS
+    if (wanted or 32) + header > embedder.max_tokens:
+        added = f" and context.header_tokens adds {header}" if header else ""
+        raise UsageError(
+            f"Setting chunk.max_tokens is {wanted or 'open'}{added}, "
+            f"but {embedder.name} reads at most {embedder.max_tokens} tokens and would lose the "
+            "rest. Lower it, or choose a model with a longer window."
+        )
+    return wanted or min(DEFAULT_MAX_TOKENS, embedder.max_tokens - header)
+
+
+def _model(group: str, choice: ModelChoice, last: Recipe | None, download: bool) -> Model:
+    prompts, revision = choice.model_dump(include=_PROMPTS), choice.revision
+    pinned = last.models.get(group) if last else None
+    if last and pinned and pinned.name == choice.model and pinned.revision:
+        before: ModelChoice = getattr(last.given, group)
+        if revision in (None, before.revision):
             revision = pinned.revision
         # A revision never changes, so the store's record of it needs no files and no network.
-        if revision == pinned.revision and prompts == last.given.embed.model_dump(
-            include=set(prompts)
-        ):
+        if revision == pinned.revision and prompts == before.model_dump(include=_PROMPTS):
             return pinned
-    model = _identify(embed.model, revision, download)
+    model = _identify(choice.model, revision, download)
     return dataclasses.replace(model, **{k: v for k, v in prompts.items() if v is not None})
 
 
@@ -96,12 +147,4 @@ def _identify(name: str, revision: str | None, download: bool) -> Model:
         if download or os.path.isabs(name):
             raise
     # A dry run fetches nothing. An empty digest matches no stored result, as befits a new model.
-    return Model(
-        name=name,
-        revision=revision,
-        digest="",
-        tokenizer_digest="",
-        max_tokens=2**31,
-        document_prompt="",
-        query_prompt="",
-    )
+    return Model(name, revision, digest="", tokenizer_digest="", max_tokens=2**31)

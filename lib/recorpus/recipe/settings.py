@@ -5,10 +5,12 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 NO_MODEL = "none"
+MODEL_GROUPS = ("embed", "extract", "redact")
 Precision = Literal["fp32", "bf16", "fp16", "int8"]
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]+$")]
 Text = Annotated[str, StringConstraints(min_length=1)]
 Count = Annotated[int, Field(ge=1)]
+Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Group(BaseModel):
@@ -43,21 +45,59 @@ class Chunk(Group):
         return self
 
 
-class Embed(Group):
-    model: Text = "ibm-granite/granite-embedding-small-english-r2"
+class ModelChoice(Group):
+    model: Text
     revision: Text | None = None
-    backend: Literal["transformers"] = "transformers"
     precision: Precision | None = None
+
+
+class Embed(ModelChoice):
+    model: Text = "ibm-granite/granite-embedding-small-english-r2"
+    backend: Literal["transformers"] = "transformers"
     document_prompt: str | None = None
     query_prompt: str | None = None
 
 
-class Extract(Group):
-    model: Literal["none"] = "none"
+class Finder(ModelChoice):
+    model: Text = "dslim/distilbert-NER"
+    backend: Literal["transformers", "gliner2", "vllm"] = "transformers"
+    threshold: Share = 0.5
+
+
+class Extract(Finder):
+    entities: dict[Name, Text] | None = None
+    relations: dict[Name, Text] | None = None
+    induce: bool = False
+
+    @model_validator(mode="after")
+    def _suit_backend(self) -> Self:
+        if self.backend == "transformers" and (self.entities or self.relations):
+            raise ValueError("entities and relations need the gliner2 or vllm back end")
+        if self.induce and self.backend != "vllm":
+            raise ValueError("induce needs the vllm back end")
+        return self
+
+
+class Redact(Finder):
+    types: list[Name] = []
+    action: Literal["mask", "tag", "hash"] = "mask"
+
+
+class Graph(Group):
+    aliases: dict[Text, list[Text]] = {}
+
+
+class Context(Group):
+    graph_header: bool = False
+    header_tokens: Annotated[int, Field(ge=8)] = 64
+
+
+class Retention(Group):
+    versions: Count = 30
 
 
 class Guards(Group):
-    max_loss: Annotated[float, Field(ge=0, le=1)] = 0.25
+    max_loss: Share = 0.25
 
 
 class Workers(Group):
@@ -81,6 +121,16 @@ class Settings(Group):
     chunk: Chunk = Chunk()
     embed: Embed = Embed()
     extract: Extract = Extract()
+    redact: Redact = Redact()
+    graph: Graph = Graph()
+    context: Context = Context()
     guards: Guards = Guards()
+    retention: Retention = Retention()
     workers: Workers = Workers()
     corpus: Corpus = Corpus()
+
+    @model_validator(mode="after")
+    def _have_models_for_headers(self) -> Self:
+        if self.context.graph_header and NO_MODEL in (self.embed.model, self.extract.model):
+            raise ValueError("context.graph_header needs both embed.model and extract.model")
+        return self

@@ -32,6 +32,8 @@ def _explain(problem: Mapping[str, Any]) -> str:
     if problem["type"] == "missing":
         return f"Setting {key} is missing."
     reason = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    if not key:
+        return f"Setting {reason}."
     shown = "" if isinstance(value, dict) else f" (it is {value!r})"
     return f"Setting {key}: {reason}{shown}."
 

@@ -14,7 +14,8 @@ from recorpus.store.store import Snapshot
 
 
 class Dense:
-    def __init__(self, snapshot: Snapshot, chunks: pa.Table) -> None:
+    def __init__(self, snapshot: Snapshot, keys: pa.ChunkedArray) -> None:
+        """`keys` names each chunk's vector."""
         recipe = snapshot.version.recipe
         if not (recipe.embedder and recipe.settings.embed.precision):
             raise UsageError("This version has no vectors (embed.model=none). Use --mode bm25.")
@@ -26,9 +27,9 @@ class Dense:
             longest=recipe.max_tokens,
         )
         # Equal texts share a row, so they tie exactly, and the tie goes by the chunks' order.
-        distinct = pc.dictionary_encode(chunks["text_hash"].combine_chunks())
+        distinct = pc.dictionary_encode(keys.combine_chunks())
         self._row = np.asarray(distinct.indices)
-        vectors = snapshot.lookup(VECTORS).fetch(distinct.dictionary, ["embedding"])[0]
+        vectors = snapshot.fetch(VECTORS, distinct.dictionary, ["embedding"])[0]
         self._matrix = np.asarray(pc.list_flatten(vectors)).reshape(len(vectors), -1)
         self._norms = _norm(self._matrix)
 

@@ -32,6 +32,7 @@ _HIT = [
     "section",
     "start",
     "end",
+    "flags",
     "metadata",
     "text",
 ]
@@ -52,7 +53,7 @@ class Searcher:
         self, queries: Sequence[str], mode: Mode = "hybrid", k: int = 10, where: Sequence[str] = ()
     ) -> list[list[Hit]]:
         """The best chunks for each query. Ties go by source, path and ordinal."""
-        allowed = filters.allowed(self._documents, where)[np.asarray(self._chunks["document"])]
+        allowed = filters.allowed(self._documents, self._chunks, where)
         if not (allowed.any() and queries):
             return [[] for _ in queries]
         if mode == "hybrid" and not self._snapshot.version.recipe.embedder:
@@ -78,14 +79,16 @@ class Searcher:
             scores = self._lexical.scores(query)
             allowed = allowed & (scores > 0)
         else:
-            self._dense = self._dense or Dense(self._snapshot, self._chunks)
+            if not self._dense:
+                keys = chunks.headers(self._snapshot, self._documents, self._chunks)["input_hash"]
+                self._dense = Dense(self._snapshot, keys)
             scores = self._dense.scores(query)
         rows = _best(scores, np.flatnonzero(allowed), k)
         return rows, scores[rows]
 
     def _cite(self, rows: Rows, scores: Scores) -> list[Hit]:
         found = chunks.cited(self._documents, self._chunks.take(rows))
-        text = self._snapshot.lookup(TEXTS).fetch(found["text_hash"], ["text"])[0]
+        text = self._snapshot.fetch(TEXTS, found["text_hash"], ["text"])[0]
         hits: list[Hit] = put(found, text=text, score=pa.array(scores)).select(_HIT).to_pylist()
         return [hit | {"metadata": json.loads(hit["metadata"])} for hit in hits]
 

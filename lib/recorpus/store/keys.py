@@ -39,6 +39,13 @@ class KeyIndex:
     def __len__(self) -> int:
         return len(self.keys)
 
+    def __contains__(self, key: str) -> bool:
+        high, low = np.frombuffer(bytes.fromhex(key), np.uint64)
+        rows = self._order[
+            self._sorted.searchsorted(high) : self._sorted.searchsorted(high, "right")
+        ]
+        return bool(len(rows)) and low in self.keys[rows, 1]
+
     def find(self, wanted: Keys) -> NDArray[np.int64]:
         """A position for each wanted key, or -1."""
         found = np.full(len(wanted), -1)

@@ -10,7 +10,7 @@ from recorpus.store import parquet
 from recorpus.store.keys import KeyIndex, as_keys
 from recorpus.store.location import Location
 from recorpus.store.parquet import DataFile, Rows
-from recorpus.store.schemas import TableSpec
+from recorpus.store.spec import TableSpec
 
 
 class Lookup:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from recorpus.errors import DamagedStore
 from recorpus.store.location import Location
-from recorpus.store.schemas import PARTITION, TableSpec
+from recorpus.store.spec import PARTITION, TableSpec
 
 Rows = NDArray[np.int64]
 T = TypeVar("T")
@@ -82,7 +82,9 @@ def take(
         for i in np.flatnonzero(np.diff(bounds)):
             group = parquet.read_row_group(i, columns, use_threads=False)
             wanted = rows[bounds[i] : bounds[i + 1]] - starts[i]
-            parts.append(group if len(wanted) == sizes[i] else group.take(wanted))
+            parts.append(
+                group if np.array_equal(wanted, np.arange(sizes[i])) else group.take(wanted)
+            )
         return pa.concat_tables(parts)
 
 

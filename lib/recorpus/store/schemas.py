@@ -1,27 +1,17 @@
-"""Every table of a store, declared once. Only types that every Delta reader knows are used."""
-
-from dataclasses import dataclass
+"""Every table of a store, declared once."""
 
 import pyarrow as pa
 
+from recorpus.store.derived import DERIVED
+from recorpus.store.spec import TableSpec
+from recorpus.text.mentions import MENTION, RELATION
+
 FORMAT = 1
-PARTITION = "fingerprint"
 
-
-@dataclass(frozen=True)
-class TableSpec:
-    name: str
-    schema: pa.Schema
-    """The columns of its Parquet files."""
-    key: str | None = None
-    """Results have one: a version sees one row for each of its values."""
-    staged: bool = False
-    """Whether it is partitioned by the fingerprint of the stage that filled it."""
-
+FORMAT = 1
 
 _STRINGS = pa.list_(pa.string())
 _TEXT_HASH = ("text_hash", pa.string())
-_ROW_HASH = ("row_hash", pa.int64())
 
 CHUNK = pa.struct(
     [
@@ -33,8 +23,20 @@ CHUNK = pa.struct(
         ("page", pa.int32()),
         ("slide", pa.int32()),
         ("sheet", pa.string()),
+        ("flags", _STRINGS),
     ]
 )
+_COUNTS = (
+    "characters",
+    "words",
+    "distinct_words",
+    "sentences",
+    "syllables",
+    "bytes",
+    "compressed_bytes",
+)
+PROFILE = pa.struct([*((name, pa.int64()) for name in _COUNTS), ("language", pa.string())])
+SPAN = pa.struct([("start", pa.int32()), ("end", pa.int32()), ("type", pa.string())])
 
 # What the manifest repeats of a document's result, so that a plan reads nothing else.
 OUTCOME = [
@@ -57,33 +59,31 @@ DOCUMENTS = TableSpec(
             ("title_hash", pa.string()),
             ("metadata", pa.string()),
             ("chunks", pa.list_(CHUNK)),
+            ("profile", PROFILE),
+            ("body_hash", pa.string()),  # Its whole text, if a schema is induced from that.
+            ("passages", _STRINGS),  # Its keys in `redactions`.
         ]
     ),
     key="document_key",
 )
 TEXTS = TableSpec("texts", pa.schema([_TEXT_HASH, ("text", pa.string())]), key="text_hash")
-TERMS = TableSpec(
-    "terms",
-    pa.schema(
-        [
-            _TEXT_HASH,
-            _ROW_HASH,
-            ("length", pa.int32()),
-            ("terms", _STRINGS),
-            ("counts", pa.list_(pa.int32())),
-        ]
-    ),
-    key="text_hash",
-    staged=True,
+
+
+def _stage(name: str, *columns: tuple[str, pa.DataType]) -> TableSpec:
+    schema = pa.schema([_TEXT_HASH, ("row_hash", pa.int64()), *columns])
+    return TableSpec(name, schema, key="text_hash", staged=True)
+
+
+_HARDWARE = ("hardware", pa.string())
+TERMS = _stage(
+    "terms", ("length", pa.int32()), ("terms", _STRINGS), ("counts", pa.list_(pa.int32()))
 )
-VECTORS = TableSpec(
-    "vectors",
-    pa.schema(
-        [_TEXT_HASH, _ROW_HASH, ("embedding", pa.list_(pa.float32())), ("hardware", pa.string())]
-    ),
-    key="text_hash",
-    staged=True,
+VECTORS = _stage("vectors", ("embedding", pa.list_(pa.float32())), _HARDWARE)
+MENTIONS = _stage(
+    "mentions", ("mentions", pa.list_(MENTION)), ("relations", pa.list_(RELATION)), _HARDWARE
 )
+SCHEMAS = _stage("schemas", ("schema", pa.string()), _HARDWARE)
+REDACTIONS = _stage("redactions", ("spans", pa.list_(SPAN)), _HARDWARE)
 
 MANIFEST = TableSpec(
     "manifest",
@@ -99,7 +99,18 @@ MANIFEST = TableSpec(
         ]
     ),
 )
-VOCABULARY = TableSpec("vocabulary", pa.schema([("term", pa.string()), ("df", pa.int64())]))
+RETRACTIONS = TableSpec(
+    "retractions",
+    pa.schema(
+        [
+            ("source", pa.string()),
+            ("path", pa.string()),
+            ("content_hash", pa.string()),
+            ("purged", pa.bool_()),
+        ]
+    ),
+)
+"""A row for each retracted path with no hash, and one for each edition of its content."""
 
 VERSIONS = TableSpec(
     "versions",
@@ -113,10 +124,10 @@ VERSIONS = TableSpec(
             ("pins", pa.string()),
             ("totals", pa.string()),
             ("audit", pa.string()),
+            ("held", pa.bool_()),
         ]
     ),
 )
 
-RESULTS = (TEXTS, TERMS, VECTORS, DOCUMENTS)
-CORPUS = (MANIFEST, VOCABULARY)
-TABLES = {spec.name: spec for spec in (*RESULTS, *CORPUS, VERSIONS)}
+RESULTS = (TEXTS, TERMS, VECTORS, MENTIONS, SCHEMAS, REDACTIONS, DOCUMENTS)
+TABLES = {spec.name: spec for spec in (*RESULTS, MANIFEST, RETRACTIONS, *DERIVED, VERSIONS)}

@@ -10,11 +10,11 @@ from deltalake import CommitProperties, DeltaTable
 from deltalake.exceptions import DeltaError, TableNotFoundError
 from deltalake.transaction import AddAction, RemoveAction
 
-from recorpus.errors import RecorpusError
+from recorpus.errors import DamagedStore, RecorpusError
 from recorpus.store import parquet
 from recorpus.store.location import Location
 from recorpus.store.parquet import DataFile
-from recorpus.store.schemas import PARTITION, TableSpec
+from recorpus.store.spec import PARTITION, TableSpec
 
 _CONFIGURATION = {
     "delta.checkpointInterval": "10",
@@ -33,9 +33,14 @@ class Table:
     def __init__(self, location: Location, spec: TableSpec, version: int | None = None) -> None:
         """Open the given version, or the head."""
         self.location, self.spec = location, spec
-        self._delta = DeltaTable(
-            location.url(spec.name), version=version, storage_options=location.delta_options()
-        )
+        try:
+            self._delta = DeltaTable(
+                location.url(spec.name), version=version, storage_options=location.delta_options()
+            )
+        except DeltaError as error:
+            if version is None and isinstance(error, TableNotFoundError):
+                raise
+            raise DamagedStore(f"{spec.name}/_delta_log/", f"cannot be read ({error})") from error
 
     @classmethod
     def create(cls, location: Location, spec: TableSpec) -> "Table":

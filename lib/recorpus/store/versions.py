@@ -23,10 +23,12 @@ class Version:
     fingerprints: dict[str, str]
     """Which partition of each staged table it uses."""
     pins: dict[str, int]
-    """The Delta version of each table."""
+    """The Delta version of each table. One that it has no rows in may be left out."""
     totals: dict[str, int]
     audit: dict[str, Any]
     """What the command that published it did."""
+    held: bool = False
+    """Whether runs are refused, as they are after a rollback."""
 
 
 def to_rows(versions: Sequence[Version]) -> pa.Table:
@@ -35,6 +37,7 @@ def to_rows(versions: Sequence[Version]) -> pa.Table:
             "version": version.number,
             "published_at": version.published_at,
             "digest": version.digest,
+            "held": version.held,
             "recipe": json.dumps(version.recipe.to_json()),
         }
         | {name: json.dumps(getattr(version, name)) for name in _JSON_COLUMNS}
@@ -49,6 +52,7 @@ def from_rows(rows: pa.Table) -> list[Version]:
             number=row["version"],
             published_at=row["published_at"],
             digest=row["digest"],
+            held=row["held"],
             recipe=Recipe.from_json(json.loads(row["recipe"])),
             **{name: json.loads(row[name]) for name in _JSON_COLUMNS},
         )

@@ -1,10 +1,10 @@
 """Writing a store: the lease, commits, and the one commit that publishes."""
 
 import json
+import uuid
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from types import TracebackType
-from typing import Any, Self
+from typing import Self
 
 import pyarrow as pa
 
@@ -16,7 +16,8 @@ from recorpus.store import parquet, versions
 from recorpus.store.lease import Lease
 from recorpus.store.lookup import Lookup
 from recorpus.store.parquet import DataFile
-from recorpus.store.schemas import FORMAT, TABLES, VERSIONS, TableSpec
+from recorpus.store.schemas import FORMAT, TABLES, VERSIONS
+from recorpus.store.spec import TableSpec
 from recorpus.store.store import REMEMBERED, Store
 from recorpus.store.table import CommitLost, Table
 from recorpus.store.versions import Version
@@ -80,10 +81,15 @@ class Writer:
         self.bytes_written += sum(file.size for file in add)
 
     def replace(self, spec: TableSpec, files: Sequence[DataFile]) -> None:
-        self.commit(spec, files, self.head(spec).files())
+        if files or self.head(spec).files():
+            self.commit(spec, files, self.head(spec).files())
 
     def replace_rows(self, spec: TableSpec, rows: pa.Table) -> None:
         self.replace(spec, [parquet.write_rows(self.location, spec, rows)] if len(rows) else [])
+
+    def scratch_name(self, suffix: str = ".parquet") -> str:
+        """A new name for something that is deleted when this writer leaves."""
+        return f"{self.scratch}{uuid.uuid4().hex}{suffix}"
 
     def put(self, name: str, data: bytes) -> None:
         """Write a small file that belongs to no version."""
@@ -93,23 +99,9 @@ class Writer:
     def pins(self) -> dict[str, int]:
         return {name: self.head(spec).version for name, spec in TABLES.items() if spec != VERSIONS}
 
-    def publish(
-        self,
-        *,
-        digest: str,
-        recipe: Recipe,
-        fingerprints: dict[str, str],
-        pins: dict[str, int],
-        totals: dict[str, int],
-        audit: dict[str, Any],
-    ) -> Version:
-        number = self.store.latest.number + 1 if self.store.latest else 1
-        version = Version(
-            number, datetime.now(UTC), digest, recipe, fingerprints, pins, totals, audit
-        )
+    def publish(self, version: Version) -> None:
         cancel.point_of_no_return()
         self.set_versions(pa.concat_tables([self.store.version_rows, versions.to_rows([version])]))
-        return version
 
     def set_versions(self, rows: pa.Table) -> None:
         """The table is small and is written whole, so that a reader opens one file."""

@@ -4,19 +4,26 @@ import functools
 import unicodedata
 from importlib.metadata import version
 
+from recorpus.text import flags, profile, redaction
+
 CHUNKING = 1
 TERMS = 1
 
 
-@functools.cache
-def _unicode() -> tuple[str, str]:
-    """Character classes and case rules come from these two, and grow with each release."""
-    return unicodedata.unidata_version, version("regex")
-
-
 def chunking() -> object:
-    return CHUNKING, _unicode()
+    """A chunk's flags and a document's profile are made along with the chunks."""
+    return CHUNKING, flags.RULES, profile.RULES, _versions(*flags.LIBRARIES, *profile.LIBRARIES)
 
 
 def terms() -> object:
-    return TERMS, _unicode()
+    return TERMS, _versions("regex")
+
+
+def redacting() -> object:
+    return redaction.RULES, _versions(*redaction.LIBRARIES)
+
+
+@functools.cache
+def _versions(*libraries: str) -> list[str]:
+    """Unicode's is among them, as character classes and case rules grow with each release."""
+    return [unicodedata.unidata_version, *map(version, libraries)]

@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recorpus.hashing import text_hash
-from recorpus.plan.columns import Rows, put
+from recorpus.plan.columns import Rows, put, rows_of
+from recorpus.store.derived import HEADERS
 from recorpus.store.schemas import CHUNK, TEXTS, VECTORS
 from recorpus.store.store import Snapshot
 
@@ -21,6 +22,7 @@ CHUNKS = pa.schema(
         ("section", pa.string()),
         *(field for field in CHUNK if field.name != "text_hash"),
         ("metadata", pa.string()),
+        ("header", pa.string()),
         ("text", pa.string()),
         ("embedding", pa.list_(pa.float32())),
     ]
@@ -46,13 +48,9 @@ def cited(documents: pa.Table, chunks: pa.Table) -> pa.Table:
     """Thin chunks with what they take from their document, an id and a section's name."""
     inherited = documents.select(["source", "path", "title", "metadata"]).take(chunks["document"])
     chunks = put(chunks, **{name: inherited[name] for name in inherited.schema.names})
-    parts = (
-        chunks["source"],
-        chunks["path"],
-        chunks["text_hash"],
-        chunks["occurrence"].cast(pa.string()),
-    )
-    identities = pc.binary_join_element_wise(*parts, "\0").to_pylist()
+    identities = _joined(
+        *chunks.select(["source", "path", "text_hash", "occurrence"]).columns
+    ).to_pylist()
     places = chunks.select(["sheet", "page", "slide", "headings"]).to_pylist()
     return put(
         chunks,
@@ -61,14 +59,32 @@ def cited(documents: pa.Table, chunks: pa.Table) -> pa.Table:
     )
 
 
-def whole(snapshot: Snapshot, chunks: pa.Table) -> pa.Table:
+def headers(snapshot: Snapshot, documents: pa.Table, chunks: pa.Table) -> pa.Table:
+    """For thin chunks: the `header` that the embedder was given, and the vector's `input_hash`."""
+    if not snapshot.version.recipe.header_tokens:
+        return pa.table(
+            {"header": pa.nulls(len(chunks), pa.string()), "input_hash": chunks["text_hash"]}
+        )
+    stored = snapshot.read(HEADERS)
+    ours = _joined(documents["document_key"].take(chunks["document"]), chunks["ordinal"])
+    rows = rows_of(ours, _joined(stored["document_key"], stored["ordinal"]))
+    return stored.select(["header", "input_hash"]).take(rows)
+
+
+def whole(snapshot: Snapshot, documents: pa.Table, chunks: pa.Table) -> pa.Table:
     """Cited chunks with their text and vector, as `CHUNKS`."""
-    keys = chunks["text_hash"]
+    header, vector_keys = headers(snapshot, documents, chunks).columns
     embedding = pa.nulls(len(chunks), CHUNKS.field("embedding").type)
     if snapshot.version.recipe.embedder:
-        embedding = snapshot.lookup(VECTORS).fetch(keys, ["embedding"])[0]
-    text = snapshot.lookup(TEXTS).fetch(keys, ["text"])[0]
-    return put(chunks, text=text, embedding=embedding).select(CHUNKS.names).cast(CHUNKS)
+        embedding = snapshot.fetch(VECTORS, vector_keys, ["embedding"])[0]
+    text = snapshot.fetch(TEXTS, chunks["text_hash"], ["text"])[0]
+    return (
+        put(chunks, header=header, text=text, embedding=embedding).select(CHUNKS.names).cast(CHUNKS)
+    )
+
+
+def _joined(*columns: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.binary_join_element_wise(*(column.cast(pa.string()) for column in columns), "\0")
 
 
 def _section(place: dict[str, Any]) -> str:

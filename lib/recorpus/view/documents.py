@@ -12,7 +12,7 @@ from recorpus.store.schemas import DOCUMENTS
 from recorpus.store.store import Snapshot
 
 _WINDOW_CHUNKS = 50_000
-_STORED = ["size", "title", "title_hash", "metadata", "chunks"]
+_STORED = ["size", "title", "title_hash", "metadata", "chunks", "profile"]
 
 
 def live(snapshot: Snapshot) -> pa.Table:
@@ -31,7 +31,7 @@ def windows(snapshot: Snapshot) -> Iterator[pa.Table]:
 
 def documents(snapshot: Snapshot, entries: pa.Table) -> pa.Table:
     """Manifest entries with their stored results. A sidecar's keys win over a document's own."""
-    stored = snapshot.lookup(DOCUMENTS).fetch(entries["document_key"], _STORED)
+    stored = snapshot.fetch(DOCUMENTS, entries["document_key"], _STORED)
     rows = np.flatnonzero(present(entries["sidecar_metadata"]))
     merged = [
         json.dumps(json.loads(own) | json.loads(beside), ensure_ascii=False, sort_keys=True)

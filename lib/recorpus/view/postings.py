@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recorpus.plan.columns import Rows
-from recorpus.store.schemas import TERMS, VOCABULARY
+from recorpus.store.derived import VOCABULARY
+from recorpus.store.schemas import TERMS
 from recorpus.store.store import Snapshot
 
 
@@ -25,7 +26,7 @@ class Postings:
 
 
 def vocabulary(snapshot: Snapshot) -> pa.Table:
-    return snapshot.table(VOCABULARY).read().sort_by("term")
+    return snapshot.read(VOCABULARY).sort_by("term")
 
 
 def postings(
@@ -34,7 +35,7 @@ def postings(
     """For thin chunks, and for all terms or `only` some."""
     titles = documents["title_hash"].take(chunks["document"])
     keys = pa.chunked_array([*chunks["text_hash"].chunks, *titles.chunks], pa.string())
-    stored = snapshot.lookup(TERMS).fetch(keys, ["length", "terms", "counts"])
+    stored = snapshot.fetch(TERMS, keys, ["length", "terms", "counts"])
     words, tf = pc.list_flatten(stored["terms"]), np.asarray(pc.list_flatten(stored["counts"]))
     owners = np.tile(np.arange(len(chunks)), 2)
     chunk = np.repeat(owners, np.asarray(pc.list_value_length(stored["terms"])))

@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from recorpus.plan.columns import Mask
 from recorpus.store.keys import KeySet, as_keys
-from recorpus.store.parquet import DataFile, Rows
-from recorpus.store.schemas import TableSpec
+from recorpus.store.parquet import DataFile
+from recorpus.store.spec import TableSpec
 from recorpus.store.writer import Writer
 from recorpus.workers.infer import Inferred, Slice
 
@@ -34,12 +34,12 @@ class Backlog:
         self, writer: Writer, spec: TableSpec, fingerprint: str | None, *, force: bool
     ) -> None:
         self._writer, self.spec, self.fingerprint, self._force = writer, spec, fingerprint, force
-        self._queue: deque[tuple[DataFile, Rows, Rows]] = deque()
+        self._queue: deque[Slice] = deque()
         self._waiting_since = 0.0
         self._started: set[int] = set()
         self.budget = 0
         """Tokens for a task, which follow the measured rate."""
-        self.rows_wanted = self._rows_taken = 0
+        self.rows_wanted = self._rows_taken = self.bytes_queued = 0
         self.tokens_wanted = self.tokens_queued = self.tokens_done = 0
         self.files: list[DataFile] = []
         """Written, and not yet committed."""
@@ -67,14 +67,17 @@ class Backlog:
         """Which keys are neither stored nor claimed. The caller must `want` those."""
         return self._accounted.claim(as_keys(keys))
 
-    def want(self, file: DataFile, rows: Rows, tokens: Rows) -> None:
-        if len(rows):
+    def want(self, file: DataFile | None, wanted: pa.Table) -> None:
+        """Queue a slice, whose table also has a `tokens` column."""
+        if len(wanted):
             if not self._queue:
                 self._waiting_since = time.monotonic()
-            self._queue.append((file, rows, tokens))
-            self.rows_wanted += len(rows)
-            self.tokens_wanted += int(tokens.sum())
-            self.tokens_queued += int(tokens.sum())
+            self._queue.append((file, wanted))
+            tokens = int(np.asarray(wanted["tokens"]).sum())
+            self.rows_wanted += len(wanted)
+            self.tokens_wanted += tokens
+            self.tokens_queued += tokens
+            self.bytes_queued += wanted.nbytes
 
     def is_due(self) -> bool:
         waited = time.monotonic() - self._waiting_since
@@ -84,13 +87,18 @@ class Backlog:
         slices: list[Slice] = []
         first, taken = self._rows_taken, 0
         while self._queue and (taken < budget or not slices):
-            file, rows, tokens = self._queue.popleft()
-            end = int(np.searchsorted(np.cumsum(tokens), budget - taken)) + 1
-            if end < len(rows):
-                self._queue.appendleft((file, rows[end:], tokens[end:]))
-            slices.append((file, rows[:end]))
-            taken += int(tokens[:end].sum())
-            self._rows_taken += len(rows[:end])
+            file, wanted = self._queue.popleft()
+            # No row has under one token, so the budget is met within that many rows.
+            tokens = np.cumsum(wanted["tokens"][: max(1, budget - taken)])
+            end = min(int(np.searchsorted(tokens, budget - taken)) + 1, len(tokens))
+            self.bytes_queued -= wanted.nbytes
+            if len(rest := wanted[end:]):
+                self._queue.appendleft((file, rest))
+                self.bytes_queued += rest.nbytes
+            # A slice would pickle with all of its parent's buffers.
+            slices.append((file, wanted.take(np.arange(end))))
+            taken += int(tokens[end - 1])
+            self._rows_taken += end
         self.tokens_queued -= taken
         self._waiting_since = time.monotonic()
         self._started.add(first)

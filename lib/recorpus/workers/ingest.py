@@ -1,13 +1,14 @@
-"""Gives every open file of a plan its content hash and its stored result."""
+"""Gives the open files of a plan their content hashes and their stored results."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recorpus.plan import columns
+from recorpus.plan import columns, retractions
 from recorpus.plan.columns import Mask, Rows, mask, present, put, scatter, where
+from recorpus.plan.files import is_sidecar, open_sidecars
 from recorpus.plan.manifest import RESULT_COLUMNS, has_result
 from recorpus.progress import Progress
 from recorpus.recipe.fingerprints import Reading
@@ -17,90 +18,134 @@ from recorpus.store.lookup import Lookup
 from recorpus.store.parquet import DataFile
 from recorpus.store.schemas import DOCUMENTS
 from recorpus.store.table import read_files
-from recorpus.store.writer import Writer
-from recorpus.workers.pipeline import Pipeline, files_at
-from recorpus.workers.read import ReadJob, hash_files
+from recorpus.workers.fetch import files_at, hash_files
+from recorpus.workers.pipeline import Pipeline
+from recorpus.workers.read import ReadJob
+from recorpus.workers.reader import Reader
 
 Readings = Mapping[str, Reading]
 _HASHED_AT_ONCE = 1024
 
 
-def read_open_files(
-    writer: Writer,
-    pipeline: Pipeline,
-    recipe: Recipe,
-    files: pa.Table,
-    readings: Readings,
-    *,
-    force: bool,
-) -> tuple[pa.Table, pa.Table]:
-    """The files with what reading found, and the result of each that `has_result`."""
-    if not mask(files["open"]).any():
-        return files, _no_results()
-    stored = Lookup(writer.location, DOCUMENTS, []) if force else writer.lookup(DOCUMENTS)
-    unread = mask(files["open"])
-    unread[has_result(files)] = ~_stored_keys(files, readings, stored)[1]
-    rows = np.flatnonzero(unread)
-    if len(rows):
-        known = _share_known(writer, stored, files["size"].take(rows))
-        pipeline.read(ReadJob(recipe, readings, writer.location, known), files, rows)
-        pipeline.drain()
-        files, stored = _with_hashes(files, pipeline.hashed), writer.lookup(DOCUMENTS)
-    return files, stored.fetch(_stored_keys(files, readings, stored)[0], RESULT_COLUMNS)
+class Ingest:
+    """`files` and `retracted` are brought up to date by `run`."""
+
+    def __init__(self, files: pa.Table, readings: Readings, retracted: pa.Table) -> None:
+        self.files, self.readings, self.retracted = files, readings, retracted
+
+    def run(self) -> pa.Table:
+        """The `RESULT_COLUMNS` of each file that `has_result`."""
+        # Sidecars come second, so that nothing is stored of one whose document is retracted.
+        self._read(mask(self.files["open"]))
+        self.files, self.retracted = retractions.apply(self.files, self.retracted)
+        self.files = open_sidecars(self.files)
+        self._read(mask(self.files["open"]) & is_sidecar(self.files))
+        if not has_result(self.files).any():
+            return DOCUMENTS.schema.empty_table().select(RESULT_COLUMNS)
+        return self._results()
+
+    def _read(self, wanted: Mask) -> None:
+        raise NotImplementedError
+
+    def _results(self) -> pa.Table:
+        raise NotImplementedError
+
+    def _keys(self, which: Mask, stored: Lookup) -> tuple[pa.ChunkedArray, Mask]:
+        """The document key of some hashed files, and whether the store has that key."""
+        files = self.files.select(["format", "content_hash"]).filter(which)
+        readings = [self.readings[format] for format in files["format"].to_pylist()]
+        contents = files["content_hash"].to_pylist()
+        keys = pa.chunked_array([pa.array(map(Reading.key, readings, contents), pa.string())])
+        known = stored.has(keys)
+        rows = np.flatnonzero(~known)
+        bad = pa.array((readings[i].bad_key(contents[i]) for i in rows.tolist()), pa.string())
+        known[rows] = stored.has(bad)
+        return scatter(keys, rows, bad), known
+
+    def _record(self, rows: Rows, hashes: pa.Table) -> None:
+        # A file that changed after it was listed keeps no stamp, so the next run reads it again.
+        listed = mask(pc.equal(hashes["stamp"], self.files["stamp"].take(rows)))
+        hashes = put(hashes, stamp=where(listed, hashes["stamp"], pa.scalar(None, pa.binary())))
+        changed = {
+            name: scatter(self.files[name], rows, hashes[name]) for name in hashes.schema.names
+        }
+        self.files = put(self.files, **changed)
 
 
-def hash_open_files(
-    stored: Lookup, recipe: Recipe, files: pa.Table, readings: Readings, progress: Progress
-) -> tuple[pa.Table, pa.Table]:
-    """The same for a dry run. Content that is not stored gets a result that equals no other."""
-    rows = np.flatnonzero(mask(files["open"]) & ~present(files["content_hash"]))
-    hashed = []
-    for first in range(0, len(rows), _HASHED_AT_ONCE):
-        batch = rows[first : first + _HASHED_AT_ONCE]
-        hashed.append((batch, hashes := hash_files(recipe, files_at(files, batch))))
-        progress.work.files_read += len(hashes) - hashes["content_hash"].null_count
-        progress.advance("hash", first + len(batch), len(rows), "files")
-    files = _with_hashes(files, hashed)
-    keys, known = _stored_keys(files, readings, stored)
-    results = stored.fetch(keys.filter(known), RESULT_COLUMNS)
-    results = columns.pick(results, np.where(known, np.cumsum(known) - 1, -1))
-    content = files["content_hash"].filter(has_result(files))
-    unknown = {name: pc.coalesce(results[name], content) for name in ("result_hash", "metadata")}
-    return files, put(results, content_hash=content, **unknown)
+class Storing(Ingest):
+    def __init__(
+        self,
+        files: pa.Table,
+        readings: Readings,
+        retracted: pa.Table,
+        pipeline: Pipeline,
+        on_new_content: Callable[[], None],
+    ) -> None:
+        super().__init__(files, readings, retracted)
+        self._pipeline, self._writer = pipeline, pipeline.writer
+        self._on_new_content = on_new_content
+
+    def _read(self, wanted: Mask) -> None:
+        pipeline, hashed = self._pipeline, present(self.files["content_hash"])
+        wanted = wanted & ~(hashed & retractions.covered(self.files, self.retracted))
+        if not wanted.any():
+            return
+        stored = (
+            Lookup(self._writer.location, DOCUMENTS, [])
+            if pipeline.force
+            else self._writer.lookup(DOCUMENTS)
+        )
+        wanted[wanted & hashed] = ~self._keys(wanted & hashed, stored)[1]
+        if len(rows := np.flatnonzero(wanted)):
+            known = self._share_known(stored, self.files["size"].take(rows))
+            out = frozenset(retractions.contents(self.retracted).to_pylist())
+            job = ReadJob(pipeline.recipe, self.readings, self._writer.location, known, out)
+            self._record(*Reader(pipeline, job, self.files, self._on_new_content).read(rows))
+
+    def _results(self) -> pa.Table:
+        stored = self._writer.lookup(DOCUMENTS)
+        return stored.fetch(self._keys(has_result(self.files), stored)[0], RESULT_COLUMNS)
+
+    def _share_known(self, stored: Lookup, sizes: pa.ChunkedArray) -> DataFile | None:
+        """Workers stop at the hash of known content, which has the size of one of their files."""
+        location = self._writer.location
+        found = read_files(location, DOCUMENTS, stored.files, ["document_key", "size"])
+        keys = found.filter(pc.is_in(found["size"], pc.unique(sizes))).select(["document_key"])
+        name = self._writer.scratch_name()
+        return DataFile(name, parquet.write(location, name, keys, "lz4")) if len(keys) else None
 
 
-def _no_results() -> pa.Table:
-    return DOCUMENTS.schema.empty_table().select(RESULT_COLUMNS)
+class Hashing(Ingest):
+    """For a dry run. Content that is not stored gets a result that equals no other."""
 
+    def __init__(
+        self,
+        files: pa.Table,
+        readings: Readings,
+        retracted: pa.Table,
+        stored: Lookup,
+        recipe: Recipe,
+        progress: Progress,
+    ) -> None:
+        super().__init__(files, readings, retracted)
+        self._stored, self._recipe, self._progress = stored, recipe, progress
 
-def _stored_keys(files: pa.Table, readings: Readings, stored: Lookup) -> tuple[pa.Array, Mask]:
-    """The key of each file that `has_result`, and whether the store has that key."""
-    files = files.select(["format", "content_hash"]).filter(has_result(files))
-    pairs = list(zip(*(column.to_pylist() for column in files.columns), strict=True))
-    keys = pa.array([readings[format].key(content) for format, content in pairs], pa.string())
-    known = stored.has(keys)
-    rows = np.flatnonzero(~known)
-    bad = pa.array([readings[pairs[row][0]].bad_key(pairs[row][1]) for row in rows], pa.string())
-    known[rows] = stored.has(bad)
-    return scatter(pa.chunked_array([keys]), rows, bad), known
+    def _read(self, wanted: Mask) -> None:
+        rows, parts = np.flatnonzero(wanted & ~present(self.files["content_hash"])), []
+        for first in range(0, len(rows), _HASHED_AT_ONCE):
+            batch = rows[first : first + _HASHED_AT_ONCE]
+            parts.append(hashes := hash_files(self._recipe, files_at(self.files, batch)))
+            self._progress.work.files_read += len(hashes) - hashes["content_hash"].null_count
+            self._progress.advance("hash", first + len(batch), len(rows), "files")
+        if parts:
+            self._record(rows, pa.concat_tables(parts))
 
-
-def _share_known(writer: Writer, stored: Lookup, sizes: pa.ChunkedArray) -> DataFile | None:
-    """Workers stop at the hash of known content. Only what has the size of a file can be that."""
-    found = read_files(writer.location, DOCUMENTS, stored.files, ["document_key", "size"])
-    keys = found.filter(pc.is_in(found["size"], pc.unique(sizes))).select(["document_key"])
-    name = f"{writer.scratch}known.parquet"
-    return DataFile(name, parquet.write(writer.location, name, keys, "lz4")) if len(keys) else None
-
-
-def _with_hashes(files: pa.Table, hashed: Sequence[tuple[Rows, pa.Table]]) -> pa.Table:
-    if not hashed:
-        return files
-    rows = np.concatenate([rows for rows, _ in hashed])
-    found = pa.concat_tables([hashes for _, hashes in hashed])
-    # A file that changed after it was listed keeps no stamp, so the next run reads it again.
-    listed = mask(pc.equal(found["stamp"], files["stamp"].take(rows)))
-    found = put(found, stamp=where(listed, found["stamp"], pa.scalar(None, pa.binary())))
-    return put(
-        files, **{name: scatter(files[name], rows, found[name]) for name in found.schema.names}
-    )
+    def _results(self) -> pa.Table:
+        keys, known = self._keys(has_result(self.files), self._stored)
+        results = self._stored.fetch(keys.filter(known), RESULT_COLUMNS)
+        results = columns.pick(results, np.where(known, np.cumsum(known) - 1, -1))
+        content = self.files["content_hash"].filter(has_result(self.files))
+        unknown = {
+            name: pc.coalesce(results[name], content) for name in ("result_hash", "metadata")
+        }
+        return put(results, content_hash=content, **unknown)

@@ -1,45 +1,41 @@
-"""The read task: hash a batch of files, and parse and chunk those whose content is new."""
+"""The read task: hash a batch of files, and parse, redact and chunk those whose content is new."""
 
+import bisect
 import functools
 import json
-from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import pyarrow as pa
 
-from recorpus.errors import BadContent, RecorpusError, Unreadable
+from recorpus.errors import BadContent, Unreadable
 from recorpus.formats.document import Document
-from recorpus.hashing import content_hash, fingerprint, text_hash
-from recorpus.models.identity import Model
-from recorpus.models.tokens import TokenCounter
+from recorpus.hashing import text_hash
 from recorpus.progress import Work
 from recorpus.recipe import fingerprints
 from recorpus.recipe.fingerprints import Reading
 from recorpus.recipe.resolve import Recipe
-from recorpus.sources import open_source
 from recorpus.store import parquet
 from recorpus.store.keys import KeyIndex, as_keys
 from recorpus.store.location import Location
 from recorpus.store.parquet import DataFile
-from recorpus.store.schemas import DOCUMENTS
+from recorpus.store.row_hash import result_hash
+from recorpus.store.schemas import DOCUMENTS, TEXTS
 from recorpus.text.chunking import Chunker
+from recorpus.text.flags import flags, hidden_spans
+from recorpus.text.profile import profile
+from recorpus.text.redaction import Redactor
 from recorpus.workers import sandbox
+from recorpus.workers.fetch import HASHES, File, fetch
+from recorpus.workers.infer import require_same_code
+from recorpus.workers.stages import Kind, token_counter
 
-HASHES = pa.schema(
-    [("content_hash", pa.string()), ("stamp", pa.binary()), ("unreadable", pa.string())]
-)
-TEXTS_FOUND = pa.schema(
-    [("text_hash", pa.string()), ("tokens", pa.int32()), ("is_chunk", pa.bool_())]
-)
-
-
-class File(NamedTuple):
-    source: str
-    path: str
-    format: str
+Row = dict[str, Any]
+Spans = Mapping[str, Sequence[tuple[int, int, str]]]
+"""What the redaction model found, by the hash of each passage."""
+FOUND = pa.schema([*TEXTS.schema, ("tokens", pa.int32()), ("kinds", pa.int8())])
+_CHARS_PER_TOKEN = 4
 
 
 @dataclass(frozen=True)
@@ -49,11 +45,13 @@ class ReadJob:
     location: Location
     known: DataFile | None
     """The keys of stored documents that these files may turn out to be."""
+    retracted: frozenset[str]
+    """Content that is hashed, and never parsed."""
 
 
 @dataclass(frozen=True)
 class Read:
-    """All that the driver learns of a batch. The chunks' text goes to `staged` instead."""
+    """All that the driver learns of a batch. The text itself goes to `staged`."""
 
     hashes: pa.Table
     documents: pa.Table
@@ -62,136 +60,153 @@ class Read:
     work: Work
 
 
-def hash_files(recipe: Recipe, files: Sequence[File]) -> pa.Table:
-    return pa.Table.from_pylist([row for row, _ in _hashed(recipe, files)], HASHES)
+@dataclass(frozen=True)
+class Survey:
+    """The raw passages that the redaction model must see. They are never written anywhere."""
+
+    passages: pa.Table
+    keys: list[list[str]]
+    """Of each file's passages."""
+    work: Work
 
 
-def read_files(job: ReadJob, files: Sequence[File], staging: str) -> Read:
-    for format in {file.format for file in files}:
-        require_same_code(fingerprints.reading(job.recipe, format), job.readings[format], format)
-    known, work = _known(job.location, job.known), Work()
-    hashes: list[dict[str, Any]] = []
-    documents: dict[str, dict[str, Any]] = {}
-    texts: dict[str, dict[str, Any]] = {}
-    for file, (row, data) in zip(files, _hashed(job.recipe, files), strict=True):
-        hashes.append(row)
-        if data is None:
+@dataclass
+class _Texts:
+    rows: dict[str, Row] = field(default_factory=dict)
+
+    def add(self, text: str, kind: int, tokens: int | None = None) -> str:
+        key = text_hash(text)
+        row = self.rows.setdefault(key, {"text_hash": key, "text": text, "kinds": 0})
+        row["kinds"] |= int(kind)
+        row["tokens"] = tokens or row.get("tokens") or len(text) // _CHARS_PER_TOKEN + 1
+        return key
+
+    def table(self) -> pa.Table:
+        return pa.Table.from_pylist(list(self.rows.values()), FOUND)
+
+
+def survey_files(job: ReadJob, files: Sequence[File]) -> Survey:
+    redactor, texts, work = fingerprints.redactor(job.recipe), _Texts(), Work()
+    assert redactor
+    keys = [
+        [texts.add(text, 0) for text in redactor.passages(parsed)]
+        if isinstance(parsed, Document)
+        else []
+        for _, parsed, _ in _parsed(job, files, work)
+    ]
+    return Survey(texts.table(), keys, work)
+
+
+def read_files(job: ReadJob, files: Sequence[File], staging: str, spans: Spans) -> Read:
+    redactor, texts, work = fingerprints.redactor(job.recipe), _Texts(), Work()
+    hashes, documents = [], []
+    for found, parsed, result in _parsed(job, files, work):
+        hashes.append(found)
+        if isinstance(parsed, BadContent):
+            result |= {"error": str(parsed), "chunk_count": 0, "warnings": [], "chunks": []}
+        elif parsed is None:
             continue
-        work.files_read += 1
-        reading = job.readings[file.format]
-        keys = reading.key(row["content_hash"]), reading.bad_key(row["content_hash"])
-        if keys[0] in documents or (known and (known.find(as_keys(pa.array(keys))) >= 0).any()):
-            continue
-        result = {"content_hash": row["content_hash"], "size": len(data)}
-        try:
-            document = _parse(job.recipe, file.format, data)
-        except Unreadable as error:
-            hashes[-1] = {"unreadable": str(error)}
-            continue
-        except BadContent as error:
-            result |= {
-                "document_key": keys[1],
-                "read_fingerprint": reading.bad,
-                "error": str(error),
-            }
-            result |= {"chunk_count": 0, "warnings": [], "chunks": []}
+        elif redacted := _redacted(redactor, parsed, spans):
+            result |= {"passages": redacted[1]} | _chunked(job.recipe, redacted[0], texts)
         else:
-            result |= {"document_key": keys[0], "read_fingerprint": reading.good}
-            result |= _chunked(job.recipe, document, texts)
-        work.documents_parsed += 1
-        documents[keys[0]] = result
+            hashes[-1] = {"unreadable": "it changed while it was being read"}
+            continue
+        documents.append(result | {"result_hash": result_hash(result)})
 
-    found = pa.Table.from_pylist(
-        list(texts.values()), TEXTS_FOUND.append(pa.field("text", pa.string()))
-    )
-    staged = None
-    if texts:
-        size = parquet.write(job.location, staging, found.select(["text_hash", "text"]), "lz4")
+    table, staged = texts.table(), None
+    if len(table):
+        size = parquet.write(job.location, staging, table.select(TEXTS.schema.names), "lz4")
         staged = DataFile(staging, size)
     return Read(
         pa.Table.from_pylist(hashes, HASHES),
-        pa.Table.from_pylist(list(documents.values()), DOCUMENTS.schema),
-        found.select(TEXTS_FOUND.names),
+        pa.Table.from_pylist(documents, DOCUMENTS.schema),
+        table.drop_columns("text"),
         staged,
         work,
     )
 
 
-def require_same_code(here: object, driver: object, stage: str) -> None:
-    if here != driver:
-        raise RecorpusError(
-            f"A worker's {stage} stage differs from the driver's, so their results would not "
-            "match. Install the same versions of recorpus and its libraries on every node."
-        )
-
-
-def _hashed(recipe: Recipe, files: Sequence[File]) -> Iterator[tuple[dict[str, Any], bytes | None]]:
-    sources = {name: open_source(source.uri) for name, source in recipe.settings.sources.items()}
-
-    def read(file: File) -> tuple[dict[str, Any], bytes | None]:
+def _parsed(
+    job: ReadJob, files: Sequence[File], work: Work
+) -> Iterator[tuple[Row, Document | BadContent | None, Row]]:
+    """For each file: its row of `HASHES`, and if its content is new, that and its keys."""
+    for format in {file.format for file in files}:
+        require_same_code(fingerprints.reading(job.recipe, format), job.readings[format], format)
+    known, limits = _known(job.location, job.known), job.recipe.settings.formats
+    seen: set[str] = set()
+    for file, (found, data) in zip(files, fetch(job.recipe, files), strict=True):
+        work.files_read += data is not None
+        if data is None or file.retracted or found["content_hash"] in job.retracted:
+            yield found, None, {}
+            continue
+        reading, content = job.readings[file.format], found["content_hash"]
+        good, bad = reading.key(content), reading.bad_key(content)
+        if good in seen or (known and (good in known or bad in known)):
+            yield found, None, {}
+            continue
+        result = {"content_hash": content, "size": len(data)}
+        parsed: Document | BadContent
         try:
-            data, stamp = sources[file.source].read(file.path)
+            parsed = sandbox.parse(
+                file.format, data, limits.ocr, limits.cpu_seconds, limits.memory_mb
+            )
+            result |= {"document_key": good, "read_fingerprint": reading.good}
+        except BadContent as error:
+            parsed = error
+            result |= {"document_key": bad, "read_fingerprint": reading.bad}
         except Unreadable as error:
-            return {"unreadable": str(error)}, None
-        return {"content_hash": content_hash(data), "stamp": stamp}, data
-
-    readers = max((sources[file.source].readers for file in files), default=1)
-    return map(read, files) if readers == 1 else _ahead(read, files, readers)
-
-
-def _ahead(read: Callable[[File], Any], files: Sequence[File], readers: int) -> Iterator[Any]:
-    with ThreadPoolExecutor(readers) as pool:
-        pending: deque[Future[Any]] = deque()
-        for file in files:
-            pending.append(pool.submit(read, file))
-            if len(pending) > readers:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+            yield {"unreadable": str(error)}, None, {}
+            continue
+        seen.add(good)
+        work.documents_parsed += 1
+        yield found, parsed, result
 
 
-def _parse(recipe: Recipe, format: str, data: bytes) -> Document:
-    limits = recipe.settings.formats
-    return sandbox.parse(format, data, limits.ocr, limits.cpu_seconds, limits.memory_mb)
+def _redacted(
+    redactor: Redactor | None, document: Document, spans: Spans
+) -> tuple[Document, list[str]] | None:
+    """With the keys of its passages. None if the model has not seen them all."""
+    if not redactor:
+        return document, []
+    keys = {passage: text_hash(passage) for passage in redactor.passages(document)}
+    if not all(key in spans for key in keys.values()):
+        return None
+    found = {passage: spans[key] for passage, key in keys.items()}
+    return redactor.redact(document, found), list(keys.values())
 
 
-def _chunked(
-    recipe: Recipe, document: Document, texts: dict[str, dict[str, Any]]
-) -> dict[str, Any]:
-    """A document's columns. Its title and chunks are added to `texts`."""
+def _chunked(recipe: Recipe, document: Document, texts: _Texts) -> Row:
     chunk = recipe.settings.chunk
-    chunker = Chunker(_counter(recipe.embedder), recipe.max_tokens, chunk.overlap, chunk.min_tokens)
-    chunks = []
-    for piece in chunker.chunks(document.sections):
-        key, section = text_hash(piece.text), piece.section
-        texts[key] = {
-            "text_hash": key,
-            "text": piece.text,
-            "tokens": piece.tokens,
-            "is_chunk": True,
-        }
-        chunks.append(
-            {"text_hash": key, "start": piece.start, "end": piece.end, "tokens": piece.tokens}
-            | {name: getattr(section, name) for name in ("headings", "page", "slide", "sheet")}
-        )
-    title = text_hash(document.title)
-    texts.setdefault(
-        title, {"text_hash": title, "text": document.title, "tokens": 1, "is_chunk": False}
+    chunker = Chunker(
+        token_counter(recipe.embedder), recipe.max_tokens, chunk.overlap, chunk.min_tokens
     )
-    columns = {
+    hidden = hidden_spans(document)
+    starts, ends = sorted(start for start, _ in hidden), sorted(end for _, end in hidden)
+    chunks = [
+        {
+            "text_hash": texts.add(piece.text, Kind.CHUNK, piece.tokens),
+            **{name: getattr(piece, name) for name in ("start", "end", "tokens")},
+            **{
+                name: getattr(piece.section, name)
+                for name in ("headings", "page", "slide", "sheet")
+            },
+            "flags": flags(
+                piece.text, bisect.bisect_left(starts, piece.end) > bisect.bisect(ends, piece.start)
+            ),
+        }
+        for piece in chunker.chunks(document.sections)
+    ]
+    body = "".join(section.text for section in document.sections)
+    return {
         "title": document.title,
-        "title_hash": title,
+        "title_hash": texts.add(document.title, Kind.TITLE),
+        "body_hash": texts.add(body, Kind.BODY) if recipe.induces and chunks else None,
         "metadata": json.dumps(document.metadata, ensure_ascii=False, sort_keys=True),
         "chunks": chunks,
         "chunk_count": len(chunks),
+        "profile": profile(body),
         "warnings": document.warnings,
     }
-    return columns | {"result_hash": fingerprint(columns)}
-
-
-@functools.lru_cache(1)
-def _counter(model: Model | None) -> TokenCounter:
-    return TokenCounter(model)
 
 
 @functools.lru_cache(1)

@@ -1,0 +1,23 @@
+"""What a caller can ask of one run. Unlike settings, none of it is remembered."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Options:
+    source: str | None = None
+    config: Path | None = None
+    overrides: Sequence[str] = ()
+    """Each is KEY=VALUE."""
+    dry_run: bool = False
+    force: bool = False
+    allow_mass_delete: bool = False
+    relocate: bool = False
+    release: bool = False
+    strict: bool = False
+    restore: Sequence[str] = ()
+    """Retracted documents to let back, each as `source/path`."""
+    repair: bool = False
+    """Check every document's results, and not only those of changed files."""

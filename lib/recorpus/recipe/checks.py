@@ -1,0 +1,32 @@
+"""Finds out before any work whether the models can do what the recipe asks of them."""
+
+from recorpus.errors import UsageError
+from recorpus.models.files import read_json
+from recorpus.models.identity import locate
+from recorpus.models.tags import entity_types
+from recorpus.recipe.resolve import Recipe, model_types
+from recorpus.text.redaction import PATTERN_TYPES
+
+
+def check_models(recipe: Recipe, last: Recipe | None) -> None:
+    """A type that a model never finds would leave its values unredacted, and say nothing."""
+    for group in ("extract", "redact"):
+        model, choice = recipe.models.get(group), getattr(recipe.settings, group)
+        checked = last and (last.models.get(group), getattr(last.settings, group)) == (
+            model,
+            choice,
+        )
+        if not model or checked or choice.backend != "transformers":
+            continue
+        config = read_json(locate(model) / "config.json")
+        if not any("TokenClassification" in name for name in config.get("architectures", ())):
+            raise UsageError(
+                f"Setting {group}.model: {model.name} is not a token classifier. Choose one, or "
+                f"the {group}.backend that this model is made for."
+            )
+        known = entity_types(config["id2label"].values())
+        if group == "redact" and (unknown := set(model_types(recipe.settings)) - known):
+            raise UsageError(
+                f"Setting redact.types: nothing finds {', '.join(sorted(unknown))}. Patterns find "
+                f"{', '.join(PATTERN_TYPES)}, and {model.name} finds {', '.join(sorted(known))}."
+            )
