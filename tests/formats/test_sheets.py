@@ -1,5 +1,6 @@
 """xlsx, xls, ods, csv and tsv."""
 
+import random
 from datetime import date
 
 import openpyxl
@@ -7,6 +8,7 @@ import pytest
 
 from formats.builders import ods, ods_cell, ods_row, root, saved, shape, text_of, xls, xlsx
 from recorpus.formats import parse
+from recorpus.formats.tables import table_text, unquoted_table_text
 
 ROWS = [
     ["Item", "Share", "Day", "Paid"],
@@ -161,3 +163,14 @@ def test_an_unclosed_quote_does_not_swallow_later_rows():
 
 def test_tsv_is_split_at_tabs_only_and_keeps_quotes_that_wrap_no_cell():
     assert text_of("tsv", 'a,b\t\t"Hi" she said\n') == 'a,b\t\t"Hi" she said\n\n'
+
+
+def test_unquoted_lines_give_the_same_table_whether_or_not_they_are_split_into_cells():
+    choose = random.Random(1).choices
+    for _ in range(2000):
+        text = "".join(
+            choose(["a", "é b", ",", "\t", "\n", " ", "\xa0"], [9, 5, 5, 2, 4, 1, 0.3], k=9)
+        )
+        for separator in ",\t ":
+            rows = [line.split(separator) for line in text.split("\n")]
+            assert unquoted_table_text(text, separator) == table_text(rows)

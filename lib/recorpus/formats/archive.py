@@ -2,13 +2,23 @@
 
 import io
 import zipfile
-from collections.abc import Iterator
-from typing import IO
+from collections.abc import Callable, Iterator
+from typing import IO, cast
 
 from recorpus.errors import BadContent
 from recorpus.formats import limits
 from recorpus.formats.markup import Element, parse_xml, stream_xml
 from recorpus.formats.signatures import ENCRYPTED, ZIP, mislabelled
+
+
+class _Watched:
+    def __init__(self, file: IO[bytes], watch: Callable[[bytes], None]) -> None:
+        self._file, self._watch = file, watch
+
+    def read(self, size: int) -> bytes:
+        block = self._file.read(size)
+        self._watch(block)
+        return block
 
 
 class Archive:
@@ -39,9 +49,12 @@ class Archive:
     def tree(self, name: str) -> Element:
         return _without_entities(parse_xml(self.read(name)))
 
-    def stream(self, name: str, *elements: str) -> Iterator[Element]:
+    def stream(
+        self, name: str, *elements: str, watch: Callable[[bytes], None] | None = None
+    ) -> Iterator[Element]:
+        """`watch` sees the part's bytes before the elements that they hold are given out."""
         with self._open(name, limits.UNPACKED_BYTES) as file:
-            found = stream_xml(file, *elements)
+            found = stream_xml(cast(IO[bytes], _Watched(file, watch)) if watch else file, *elements)
             if (first := next(found, None)) is not None:
                 yield _without_entities(first)
                 yield from found

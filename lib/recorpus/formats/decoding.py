@@ -42,9 +42,9 @@ def _is_damaged_utf8(data: bytes) -> bool:
     text, used = codecs.utf_8_decode(data, "replace", False)
     bad = text.count("\ufffd")
     good = len(text) - len(text.encode("ascii", "ignore")) - bad + (len(data) - used > 1)
-    # Among ASCII, a valid sequence is hardly ever chance. Dense legacy text is full of them.
-    is_dense = 4 * (good + bad) > len(text)
-    return good >= (3 * bad + 2 if is_dense else max(bad, 1)) or data.startswith(codecs.BOM_UTF8)
+    # In Western text a valid sequence is hardly ever chance. Legacy Chinese is full of them.
+    is_western = 16 * (len(text) - len(text.encode(_WESTERN, "ignore")) - bad) < len(text)
+    return good >= (max(bad, 1) if is_western else 2 * bad + 1) or data.startswith(codecs.BOM_UTF8)
 
 
 def _guess(data: bytes, is_markup: bool) -> str:

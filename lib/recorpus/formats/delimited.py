@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from recorpus.formats.decoding import decode
 from recorpus.formats.document import Document, Section
-from recorpus.formats.tables import paragraphs, table_text
+from recorpus.formats.tables import paragraphs, table_text, unquoted_table_text
 
 _DECLARED = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
 _SAMPLE = 1 << 16
@@ -22,8 +22,14 @@ def read_delimited(data: bytes, trust_tabs: bool) -> Document:
     separators = "\t" if trust_tabs and "\t" in text else ",;\t|"
     if declared := _DECLARED.match(text):
         separators, text = declared[1], text[declared.end() :]
-    separator = max(separators, key=lambda candidate: _fit(text[:_SAMPLE], candidate))
-    return Document((Section(paragraphs([table_text(_rows(text, separator))])),))
+    separator = separators
+    if len(separators) > 1:
+        separator = max(separators, key=lambda candidate: _fit(text[:_SAMPLE], candidate))
+    if '"' in text:
+        table = table_text(_quoted_rows(text, separator))
+    else:
+        table = unquoted_table_text(text, separator)
+    return Document((Section(paragraphs([table])),))
 
 
 def _rows(text: str, separator: str) -> Iterator[list[str]]:

@@ -29,7 +29,9 @@ def read(data: bytes) -> Document:
     styles, numbering = Styles(package), Numbering(package)
     outline, title = Outline(), ""
     hidden: list[str] = []
-    for block in _Story(package, package.main, styles, numbering, hidden).blocks(_body(package)):
+    for block in _Story(package, package.main, styles, numbering, hidden).blocks(
+        _body(package, styles)
+    ):
         if block.look.heading and not block.look.is_title:
             outline.heading(block.look.heading, block.text, block.text + "\n\n")
         else:
@@ -38,6 +40,8 @@ def read(data: bytes) -> Document:
                 title = title or block.text
 
     sections = list(outline.sections())
+    # The other parts are small, and are not watched.
+    styles.hiding.is_possible = True
     for kinds in ("footnotes", "endnotes"), ("comments",), ("header", "footer"):
         texts = [
             block.text
@@ -57,10 +61,12 @@ def read(data: bytes) -> Document:
     return Document(tuple(sections), title, metadata, warnings, tuple(hidden))
 
 
-def _body(package: Package) -> Iterator[Element]:
+def _body(package: Package, styles: Styles) -> Iterator[Element]:
     """The body's paragraphs and tables, each freed once it has been read."""
     last = None
-    for element in package.stream(package.main, "p", "tbl", "sdt", "body"):
+    for element in package.stream(
+        package.main, "p", "tbl", "sdt", "body", watch=styles.hiding.watch
+    ):
         body = element if local_name(element) == "body" else element.getparent()
         if body is None or local_name(body) != "body":
             continue
@@ -82,7 +88,7 @@ class _Story:
         self, package: Package, part: str, styles: Styles, numbering: Numbering, hidden: list[str]
     ) -> None:
         self._package, self._part, self._styles, self._numbering = package, part, styles, numbering
-        self._hidden = hidden
+        self._hiding, self._hidden = styles.hiding, hidden
 
     def blocks(self, elements: Iterable[Element]) -> Iterator[_Block]:
         runs: list[str] = []
@@ -119,7 +125,7 @@ class _Story:
             if name == "t":
                 runs.append(inner.text or "")
             elif name in _UNSEEN:
-                if name == "rPr" and self._styles.hiding.hides(inner):
+                if name == "rPr" and self._hiding.is_possible and self._hiding.hides(inner):
                     start = len(runs)
             elif name in _CHARACTERS:
                 runs.append(_CHARACTERS[name])

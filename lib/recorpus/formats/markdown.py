@@ -29,6 +29,7 @@ _BLOCK = re.compile(
     re.MULTILINE | re.VERBOSE,
 )
 _PIPE = re.compile(r"(?<!\\)\|")
+_MARKED_UP = re.compile(r"[#\[*`]")
 _HEADING_END = re.compile(r" (?:#+|\{#[\w-]+\})$")
 _LINK = re.compile(r"!?\[([^\[\]]*+)\]\([^()]*+\)")
 _STYLED = re.compile(r"<(?:style|[a-zA-Z][^<>]*?(?:style|hidden|color))")
@@ -83,6 +84,8 @@ def _hidden(text: str) -> tuple[str, ...]:
 
 
 def _plain(heading: str) -> str:
+    if not _MARKED_UP.search(heading):
+        return heading.strip()
     heading = _HEADING_END.sub("", heading.strip())
     return _EMPHASIS.sub(r"\2", _LINK.sub(r"\1", heading)).strip()
 

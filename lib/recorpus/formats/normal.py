@@ -18,7 +18,8 @@ _WIDE_GAP = re.compile(r"\s{2,}|[^\S ]")
 def normal_text(text: str) -> str:
     """NFC with LF line ends, and without NULs, byte order marks or lone surrogates."""
     text = text.replace("\0", "")
-    if not text.isascii():
+    # Latin-1 has no character that any of this would change, and copying it is the quickest test.
+    if not text.isascii() and _is_beyond_latin1(text):
         try:
             text.encode()
         except UnicodeEncodeError:
@@ -27,6 +28,14 @@ def normal_text(text: str) -> str:
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return text
+
+
+def _is_beyond_latin1(text: str) -> bool:
+    try:
+        text.encode("latin-1")
+    except UnicodeEncodeError:
+        return True
+    return False
 
 
 def one_line(text: str) -> str:
@@ -39,17 +48,15 @@ def unbroken(text: str) -> list[str]:
 
 
 def normal_document(document: Document) -> Document:
-    sections = [
-        Section(
-            text,
-            tuple([one_line(normal_text(heading)) for heading in section.headings]),
-            section.page,
-            section.slide,
-            section.sheet and normal_text(section.sheet),
-        )
-        for section in document.sections
-        if (text := normal_text(section.text)) and not text.isspace()
-    ]
+    sections = []
+    for section in document.sections:
+        text = normal_text(section.text)
+        headings = tuple([one_line(normal_text(heading)) for heading in section.headings])
+        sheet = section.sheet and normal_text(section.sheet)
+        if (text, headings, sheet) != (section.text, section.headings, section.sheet):
+            section = Section(text, headings, section.page, section.slide, sheet)
+        if text and not text.isspace():
+            sections.append(section)
     return Document(
         tuple(sections),
         one_line(normal_text(document.title)),

@@ -21,7 +21,9 @@ class Outline:
         # A heading straight above its first subheading would be a chunk that says nothing.
         if self._has_body or (self._path and self._path[-1][0] >= level):
             self._close()
-        self._path = [*(step for step in self._path if step[0] < level), (level, name)]
+        while self._path and self._path[-1][0] >= level:
+            self._path.pop()
+        self._path.append((level, name))
         self._parts.append(text)
         if level == 1 and not self.title:
             self.title = name

@@ -1,5 +1,6 @@
 """Whether Word keeps a run of text from being seen: marked as hidden, tiny, or white on white."""
 
+import re
 from collections.abc import Mapping
 from functools import cache
 
@@ -10,30 +11,42 @@ _OFF = ("0", "false", "off")
 _TINY = ("0", "1", "2", "3", "4")
 _NO_FILL = ("", "AUTO", "FFFFFF")
 _DEEPEST_STYLE = 32
+_PLAIN_SIGNS = (b"vanish", b"FFFFFF", b"ffffff", b"\0")
+_TINY_SIGN = re.compile(rb"""sz\s[^<>=]*+=\s*+["'][0-4]["']""")
+_STYLE_NAME = re.compile(rb"""rStyle\s[^<>=]*+=\s*+["']([^<>"']*+)""")
+_LONGEST_SIGN = 256
 
 
 class Hiding:
     def __init__(self, styles: Mapping[str, Element]) -> None:
         self._styles = styles
         self.style_hides = cache(self._style_hides)
-        self._tags: dict[str, tuple[str, str]] = {}
+        self._tail = b""
+        self.is_possible = False
+        """Reading every run's properties would slow the parser by half, so it waits for a sign."""
+
+    def watch(self, block: bytes) -> None:
+        if not self.is_possible:
+            xml = self._tail + block
+            self._tail = xml[-_LONGEST_SIGN:]
+            self.is_possible = (
+                any(sign in xml for sign in _PLAIN_SIGNS)
+                or bool(_TINY_SIGN.search(xml))
+                or any(
+                    self.style_hides(name.decode(errors="replace"))
+                    for name in _STYLE_NAME.findall(xml)
+                )
+            )
 
     def hides(self, properties: Element) -> bool:
-        """Whether a run's properties do. Nearly every run has some, so tags are parsed once."""
-        for setting in properties:
-            tag = setting.tag
-            if tag not in self._tags:
-                name = local_name(setting)
-                matters = name in ("vanish", "sz", "color", "rStyle")
-                self._tags[tag] = (name, tag.removesuffix(name) + "val") if matters else ("", "")
-            name, key = self._tags[tag]
-            if name:
-                value = setting.get(key, "")
-                if name == "color":
-                    if value.upper() == "FFFFFF" and not self._has_backdrop(properties):
-                        return True
-                elif _conceals(name, value) or (name == "rStyle" and self.style_hides(value)):
+        """Whether these properties of a run do."""
+        for setting in properties.iterchildren("{*}vanish", "{*}sz", "{*}color", "{*}rStyle"):
+            name, value = local_name(setting), attribute(setting, "val")
+            if name == "color":
+                if value.upper() == "FFFFFF" and not self._has_backdrop(properties):
                     return True
+            elif _conceals(name, value) or (name == "rStyle" and self.style_hides(value)):
+                return True
         return False
 
     def _style_hides(self, name: str) -> bool:
