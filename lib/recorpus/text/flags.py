@@ -26,12 +26,12 @@ _FLAG_EMOJI = tuple(
     "\U0001f3f4" + "".join(chr(_TAGS + ord(letter)) for letter in region + "\x7f")
     for region in ("gbeng", "gbsct", "gbwls")
 )
-# A run must have two kinds of character to spell anything. Editors leave runs of one kind.
+# Editors leave short runs of one invisible character, and an emoji may hold two in a row.
 _CARRIES_CONTENT = (
     "[\U000e0020-\U000e007e\u202e]"
     "|[\ufe00-\ufe0d\U000e0100-\U000e01ef][\ufe00-\ufe0f\U000e0100-\U000e01ef]"
     f"|([{INVISIBLE}])(?!\\1)[{INVISIBLE}]{{5}}"
-    f"|[{INVISIBLE}]{{16}}"
+    f"|[{INVISIBLE}]{{8}}"
     "|(?:[A-Za-z][\u200b-\u200d\u2060-\u2064]++){4}"
 )
 

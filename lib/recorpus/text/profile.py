@@ -11,14 +11,14 @@ RULES = 1
 LIBRARIES = ("regex", "zstandard", *language.LIBRARIES)
 
 _BLOCK = 1 << 18
-# As a letter, "y" is most often a vowel. A byte that is no letter becomes a space.
+# Vowels become "a" and consonants "k", but for the letters that decide whether an "e" is silent.
 _SOUNDS = bytes(
-    ord("a" if letter in "aiouy" else letter if letter in "eld" else "t")
+    ord("a" if letter in "aiouy" else letter if letter in "eldt" else "k")
     if letter.isascii() and letter.isalpha()
     else ord(" ")
     for letter in (chr(byte).lower() for byte in range(256))
 )
-_VOWELS = bytes.maketrans(b"eldt", b"a   ")
+_VOWELS = bytes.maketrans(b"eldtk", b"a    ")
 
 
 def profile(text: str) -> dict[str, Any]:
@@ -79,8 +79,9 @@ def _syllables(text: str) -> int:
     """Groups of vowels, less the silent "e" of "make" and "walked"."""
     sounds = b" " + text.encode().translate(_SOUNDS) + b" "
     groups = sounds.translate(_VOWELS).count(b" a")
-    silent = sum(map(sounds.count, (b"ate ", b"ale ", b"ade ", b"ete ", b"atte ", b"tted ")))
-    return groups - silent
+    silent = sum(map(sounds.count, (b"ke ", b"te ", b"de ", b"ale ", b"ked ", b"aled ", b"lled ")))
+    only_vowel = sum(map(sounds.count, (b" ke ", b" tke ", b" kke ", b" de ", b" ked ")))
+    return groups - silent + only_vowel
 
 
 def _compressed_size(data: bytes) -> int:

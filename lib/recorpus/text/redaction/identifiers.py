@@ -72,7 +72,9 @@ def ibans(text: str, key: str) -> Iterator[Value]:
         signs = list(_SIGN.finditer(text, *match.span()))[:size]
         if size and len(signs) == size and not _GROUP.match(text, signs[-1].end()):
             iban = "".join(sign[0] for sign in signs).upper()
-            if int("".join(str(int(sign, 36)) for sign in iban[4:] + iban[:4])) % 97 == 1:
+            number = int("".join(str(int(sign, 36)) for sign in iban[4:] + iban[:4]))
+            # "At 15 she finished third" has the length of an Austrian IBAN.
+            if number % 97 == 1 and 2 * len(digits(iban)) >= size:
                 yield Value(match.start(), signs[-1].end(), "iban", iban)
 
 

@@ -3,7 +3,7 @@
 import functools
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import regex
 
@@ -51,20 +51,27 @@ class Names:
         if not self._beginnings:
             return
         words = list(_WORD.finditer(text))
+        done = 0
         for index, first in enumerate(words):
-            name = _folded(first[0])
-            if name not in self._beginnings:
-                continue
-            if type := self._as_written.get(first[0]) or self._in_any_case.get(name):
-                yield Value(first.start(), first.end(), type, name)
-            end = first.end()
-            for word in words[index + 1 : index + _MOST_WORDS]:
-                name += _folded(word[0])
-                if name not in self._beginnings or not _BETWEEN.fullmatch(text, end, word.start()):
-                    break
-                end = word.end()
-                if type := self._in_any_case.get(name):
-                    yield Value(first.start(), end, type, name)
+            # Matches may not overlap, or "Jane Doe, Jane Roe" would also hold "Doe, Jane".
+            if (
+                first.start() >= done
+                and _folded(first[0]) in self._beginnings
+                and (value := self._longest(text, words[index : index + _MOST_WORDS]))
+            ):
+                done = value.end
+                yield value
+
+    def _longest(self, text: str, words: Sequence[re.Match[str]]) -> Value | None:
+        longest, name, start, end = None, "", words[0].start(), words[0].start()
+        for word in words:
+            name += _folded(word[0])
+            if name not in self._beginnings or not _BETWEEN.fullmatch(text, end, word.start()):
+                break
+            end = word.end()
+            if type := self._in_any_case.get(name) or self._as_written.get(text[start:end]):
+                longest = Value(start, end, type, name)
+        return longest
 
     def _add(self, words: list[str], type: str) -> None:
         name = ""
