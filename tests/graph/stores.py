@@ -1,28 +1,30 @@
 """Real stores, filled with marked-up text in place of a model's findings."""
 
-import hashlib
 import re
 from collections import Counter
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 import pyarrow as pa
 
 from recorpus.corpus import job
 from recorpus.corpus.request import Request
-from recorpus.hashing import fingerprint, text_hash
+from recorpus.hashing import fingerprint, input_hash, text_hash
 from recorpus.models.extraction import Extraction, Mention, Relation
-from recorpus.recipe.compose import compose
 from recorpus.recipe.resolve import resolve
+from recorpus.recipe.validate import validate
 from recorpus.store import parquet
 from recorpus.store.derived import DERIVED, PROFILE_SUMS
 from recorpus.store.parquet import DataFile
 from recorpus.store.schemas import TABLES
 from recorpus.store.store import Store
+from recorpus.store.versions import Version
 from recorpus.store.writer import Writer
 from recorpus.text.mentions import annotate
 from recorpus.text.terms import terms
 
 TITLE = "the title"
+_NO_MODELS = {"embed": {"model": "none"}, "extract": {"model": "none"}}
 _MARK = re.compile(r"\[([^|\]]+)\|(\w+)(?:\|(\w+):(\d+))?\]")
 
 
@@ -62,10 +64,6 @@ def _chunk(marked, start):
     return Chunk(_MARK.sub(r"\1", marked), start, Extraction(tuple(mentions), tuple(relations)))
 
 
-def input_hash(key, context):
-    return hashlib.sha256((key + context).encode()).hexdigest()[:32] if context else key
-
-
 def publish(spark, folder, documents, *, aliases=None, headers=False, extract=True, schema=None):
     """Run the job over documents, given as chunks by path, and return the version's snapshot."""
     store = Store(str(folder))
@@ -87,17 +85,10 @@ def publish(spark, folder, documents, *, aliases=None, headers=False, extract=Tr
             files = store.location.walk(outputs[spec.name] + "/")
             writer.replace(spec, [DataFile(*file) for file in files if file[0].endswith("parquet")])
         totals = job.totals(spark, Request(store.location.uri, writer.pins(), *given))
-        off = ["embed.model=none", "extract.model=none"]
-        settings = compose(
-            None, source=str(folder.parent), config=None, overrides=off, relocate=False
-        )
+        number, now = len(store.versions()) + 1, datetime.now(UTC)
+        recipe = resolve(validate(_NO_MODELS), None, lambda: "cpu")
         writer.publish(
-            digest=fingerprint(totals),
-            recipe=resolve(settings, None, lambda: "cpu"),
-            fingerprints=stages,
-            pins=writer.pins(),
-            totals=totals,
-            audit={},
+            Version(number, now, fingerprint(totals), recipe, stages, writer.pins(), totals, {})
         )
     return store.snapshot()
 

@@ -13,7 +13,7 @@ def graph(spark, tmp_path_factory):
     publish(spark, store, {"a": document("Nobody came.")})
     story = (
         "[Ann Lee|person|works_for:1] joined [Acme|organisation]. "
-        + "[Lee|person] met [Bo\x1bc|person]. " * 3
+        + "[Lee|person] met [Bo\x1bcat|person]. " * 3
         + "[Solo|person] slept."
     )
     publish(spark, store, {"a.md": document(story), "b.md": document("[Lee|person] ran.")})
@@ -25,7 +25,7 @@ def test_relations_come_first_and_each_neighbour_has_its_passages(graph):
     found = json.loads(graph("ANN  lee", "--json").stdout)
     assert [(n["name"], n["direction"], n["support"]) for n in found["neighbours"]] == [
         ("Acme", "out", 1),
-        ("Bo\x1bc", "both", 3),
+        ("Bo\x1bcat", "both", 3),
         ("Acme", "both", 1),
     ]
     assert found["neighbours"][0]["evidence"][0]["text"] == "Ann Lee joined Acme."
@@ -36,7 +36,7 @@ def test_relations_come_first_and_each_neighbour_has_its_passages(graph):
 def test_text_reaches_the_terminal_without_control_characters(graph):
     result = graph("Ann Lee", "-k", "2")
     assert "-works_for-> Acme (organisation)" in result.stdout
-    assert r"a.md: Lee met Bo\x1bc." in result.stdout
+    assert r"a.md: Lee met Bo\x1bcat." in result.stdout
     assert "\x1b" not in result.stdout
     assert "1 more edge" in result.stderr
 

@@ -66,7 +66,7 @@ def folder(sample, tmp_path_factory):
 
 def test_evidence_cites_the_exported_chunk_and_the_words_in_it(sample, folder):
     (window,) = documents.windows(sample)
-    whole = chunks.whole(sample, chunks.cited(window, chunks.thin(window)))
+    whole = chunks.whole(sample, window, chunks.cited(window, chunks.thin(window)))
     by_id = {chunk["chunk_id"]: chunk for chunk in whole.to_pylist()}
 
     def text(place):
@@ -175,18 +175,12 @@ def test_engine_partitions_and_hash_seed_change_no_byte(sample, tmp_path, master
     subprocess.run(
         [sys.executable, "-c", _BUILD_SAMPLE, store, master, str(partitions)],
         cwd=tmp_path,
-        env=os.environ
-        | env
-        | {
-            "PYTHONPATH": os.pathsep.join(
-                [str(Path(samples.__file__).parents[1]), os.environ.get("PYTHONPATH", "")]
-            )
-        },
+        env=os.environ | env | {"PYTHONPATH": str(Path(__file__).parents[1])},
         check=True,
     )
     other = Store(str(store)).snapshot()
     assert other.version.totals == sample.version.totals
     assert exported(other, tmp_path / "other") == exported(sample, tmp_path / "sample")
     for spec in DERIVED:
-        left, right = (sorted(map(repr, s.table(spec).read().to_pylist())) for s in (other, sample))
+        left, right = (sorted(map(repr, s.read(spec).to_pylist())) for s in (other, sample))
         assert left == right

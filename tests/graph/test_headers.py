@@ -1,5 +1,6 @@
 from graph import samples
-from graph.stores import document, input_hash
+from graph.stores import document
+from recorpus.hashing import input_hash
 from recorpus.store.derived import HEADERS
 
 STORY = document(
@@ -11,7 +12,7 @@ STORY = document(
 
 
 def headers(snapshot):
-    rows = snapshot.table(HEADERS).read().sort_by("ordinal").to_pylist()
+    rows = snapshot.read(HEADERS).sort_by("ordinal").to_pylist()
     return {row["text_hash"]: row["header"].splitlines() for row in rows}
 
 
@@ -41,7 +42,7 @@ def test_no_other_document_changes_a_header(build):
 
 
 def test_every_chunk_of_every_distinct_document_has_one_bounded_header(sample):
-    rows = sample.table(HEADERS).read().to_pylist()
+    rows = sample.read(HEADERS).to_pylist()
     distinct = {tuple(chunks) for chunks in samples.corpus(0).values()}
     assert len(rows) == len({(r["document_key"], r["ordinal"]) for r in rows})
     assert len(rows) == sum(map(len, distinct))

@@ -1,5 +1,6 @@
 import dataclasses
 import math
+from itertools import pairwise
 
 import pytest
 
@@ -12,13 +13,13 @@ from recorpus.view.graph import Graph
 
 
 def rows(snapshot, spec):
-    return snapshot.table(spec).read().to_pylist()
+    return snapshot.read(spec).to_pylist()
 
 
 @pytest.mark.parametrize("length", [64, 20_000])
 def test_a_chain_takes_rounds_in_the_logarithm_of_its_length(spark, tmp_path, length):
     names = [f"{number:05}" for number in range(length)]
-    links = [*zip(names, names[1:], strict=False), *zip(names[1:], names, strict=False)]
+    links = [*pairwise(names), *pairwise(reversed(names))]
     tables = Tables(spark, Request(str(tmp_path), {}, {}, {}))
     found = components(tables, spark.createDataFrame(links, "node string, other string"))
     assert dict(found.collect()) == dict.fromkeys(names, names[0])

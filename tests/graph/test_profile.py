@@ -13,7 +13,8 @@ def test_the_profile_counts_terms_entities_languages_and_duplicates(build):
         ("de", 1),
     ]
     assert found["terms"]["top"][0] == {"term": "ann", "df": 3, "occurrences": 4}
-    assert found["terms"]["type_token_ratio"] == 9 / 20
+    assert (found["terms"]["distinct"], found["terms"]["occurrences"]) == (9, 20)
+    assert [row["readability"] is None for row in found["languages"]] == [False, True]
     assert found["entities"]["types"] == {"organisation": 1, "person": 2}
     assert [(e["name"], e["mentions"]) for e in found["entities"]["top"]] == [
         ("Ann", 4),

@@ -3,7 +3,7 @@ from recorpus.store.derived import EDGES, HYPEREDGES, NODES
 
 
 def stored(snapshot, spec):
-    rows = snapshot.table(spec).read().to_pylist()
+    rows = snapshot.read(spec).to_pylist()
     return [row | {"evidence": [tuple(p.values()) for p in row["evidence"]]} for row in rows]
 
 
@@ -24,6 +24,6 @@ def test_edges_equal_the_reference(sample):
 def test_hyperedges_equal_the_reference(sample):
     _, _, expected = reference.graph(samples.corpus(0), samples.ALIASES)
     columns = ["document", "ordinal", "start", "end", "kind", "members"]
-    rows = sample.table(HYPEREDGES).read().to_pylist()
+    rows = sample.read(HYPEREDGES).to_pylist()
     assert sorted((*map(r.get, columns), tuple(r["relations"])) for r in rows) == expected
     assert {row["kind"] for row in rows if row["parts"] > 1} == {"sentence", "relation"}

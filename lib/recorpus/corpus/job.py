@@ -1,5 +1,6 @@
 """The corpus job. It uses only DataFrames, and aggregates only integers, so engines agree."""
 
+from collections.abc import Callable
 from functools import partial
 
 from pyspark.sql import Column, DataFrame, SparkSession
@@ -38,13 +39,12 @@ def derive(spark: SparkSession, request: Request) -> None:
     """Write the corpus-level tables."""
     tables = Tables(spark, request)
     chunks = live_chunks(tables)
-    outputs = {
-        VOCABULARY.name: statistics.vocabulary(with_terms(chunks, tables.read("terms"))),
-        LANGUAGES.name: statistics.languages(live_documents(tables)),
-        REPEATS.name: statistics.repeats(chunks),
-    }
-    specs = (VOCABULARY, LANGUAGES, REPEATS)
-    tasks: list[partial[object]] = [partial(tables.write, s, outputs[s.name]) for s in specs]
+    counted = with_terms(chunks, tables.read("terms"))
+    tasks: list[Callable[[], object]] = [
+        partial(tables.write, VOCABULARY, statistics.vocabulary(counted)),
+        partial(tables.write, LANGUAGES, statistics.languages(live_documents(tables))),
+        partial(tables.write, REPEATS, statistics.repeats(chunks)),
+    ]
     if "mentions" in request.fingerprints:
         tasks.append(partial(graph.build, tables, chunks))
     elif request.headers:

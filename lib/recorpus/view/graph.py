@@ -93,7 +93,7 @@ class Citations:
         """Cites them, and adds their `text`."""
         cited = self.cite(places)
         keys = pc.unique(cited["text_hash"])
-        texts = self._snapshot.lookup(TEXTS).fetch(keys, ["text"])["text"].to_pylist()
+        texts = self._snapshot.fetch(TEXTS, keys, ["text"])["text"].to_pylist()
         rows = rows_of(cited["text_hash"], keys).tolist()
         spans = zip(rows, cited["start"].to_pylist(), cited["end"].to_pylist(), strict=True)
         return put(cited, text=pa.array((texts[i][a:b] for i, a, b in spans), pa.string()))
@@ -110,7 +110,7 @@ class Graph:
     @cached_property
     def entities(self) -> pa.Table:
         """Stored nodes in the order of their keys, with the columns of `NODES`, yet uncited."""
-        nodes = self.snapshot.table(derived.NODES).read().sort_by("key")
+        nodes = self.snapshot.read(derived.NODES).sort_by("key")
         nodes = put(nodes, id=_ids(nodes["key"]))
         root = rows_of(nodes["component"], nodes["key"])
         owners = rows_of(self.aliases["entity"], nodes["key"])
@@ -124,7 +124,7 @@ class Graph:
 
     @cached_property
     def aliases(self) -> pa.Table:
-        return ordered(self.snapshot.table(derived.ALIASES).read(), "entity", "spelling")
+        return ordered(self.snapshot.read(derived.ALIASES), "entity", "spelling")
 
     @cached_property
     def citations(self) -> Citations:
@@ -137,7 +137,7 @@ class Graph:
             )
 
     def edges(self) -> Iterator[pa.Table]:
-        stored = ordered(self.snapshot.table(derived.EDGES).read(), "head", "tail", "type")
+        stored = ordered(self.snapshot.read(derived.EDGES), "head", "tail", "type")
         for batch in self._batches(stored):
             head, tail = self.named(batch["head"]), self.named(batch["tail"])
             yield put(
@@ -152,7 +152,7 @@ class Graph:
 
     def hyperedges(self) -> Iterator[pa.Table]:
         within = ("first_sentence", "last_sentence", "kind", "part")
-        stored = self.snapshot.table(derived.HYPEREDGES).read()
+        stored = self.snapshot.read(derived.HYPEREDGES)
         stored = put(stored, row=rows_of(stored["document"], names(self.snapshot.manifest)))
         for batch in self._batches(ordered(stored, "row", "ordinal", *within)):
             quoted = self.citations.quote(batch)
@@ -180,9 +180,9 @@ class Graph:
 def changed_entities(old: Snapshot, new: Snapshot) -> dict[str, list[str]]:
     """Sorted names. An entity has changed if its name, type, counts or edges have."""
     facts = ["key", "name", "type", "mentions", "documents"]
-    before, after = (side.table(derived.NODES).read(facts) for side in (old, new))
+    before, after = (side.read(derived.NODES).select(facts) for side in (old, new))
     links = [
-        side.table(derived.EDGES).read(["head", "type", "tail", "support"]) for side in (old, new)
+        side.read(derived.EDGES).select(["head", "type", "tail", "support"]) for side in (old, new)
     ]
     touched = [_without(after, before, facts)["key"]]
     for left, right in (links, links[::-1]):

@@ -24,7 +24,7 @@ def neighbourhood(snapshot: Snapshot, name: str, limit: int) -> dict[str, Any]:
     graph = Graph(snapshot)
     key, *others = _find(graph, name)
     entity = graph.entities.filter(pc.field("key") == key).select(NODES.names)
-    edges = snapshot.table(EDGES).read()
+    edges = snapshot.read(EDGES)
     edges = edges.filter((pc.field("head") == key) | (pc.field("tail") == key))
     edges = put(
         edges,

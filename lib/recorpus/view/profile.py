@@ -9,6 +9,7 @@ from recorpus.plan.columns import put
 from recorpus.store import derived
 from recorpus.store.schemas import TEXTS
 from recorpus.store.store import Snapshot
+from recorpus.text.profile import ratios
 from recorpus.view import documents
 from recorpus.view.graph import Graph, ordered
 
@@ -20,29 +21,37 @@ _EXCERPT_CHARS = 200
 
 def profile(snapshot: Snapshot) -> dict[str, Any]:
     live, graph = documents.live(snapshot), Graph(snapshot)
-    languages = ordered(snapshot.table(derived.LANGUAGES).read(), "-documents", "language")
+    languages = ordered(snapshot.read(derived.LANGUAGES), "-documents", "language")
     sums = {name: _sum(languages[name]) for name in derived.PROFILE_SUMS}
+    terms = _terms(snapshot)
+    overall = ratios(sums | {"distinct_words": terms["distinct"]})
     return {
         "documents": len(live),
         "chunks": _sum(live["chunk_count"]),
         **sums,
+        "type_token_ratio": overall["type_token_ratio"],
+        "compressibility": overall["compressibility"],
         "formats": _tally(live["format"]),
-        "languages": languages.select(["language", "documents", "words"]).to_pylist(),
-        "terms": _terms(snapshot),
+        "languages": [_language(row) for row in languages.to_pylist()],
+        "terms": terms,
         "entities": _entities(graph),
         **_edges(graph),
         "duplicates": {"documents": _copies(live), "chunks": _repeats(snapshot)},
     }
 
 
+def _language(sums: dict[str, Any]) -> dict[str, Any]:
+    readability = ratios(sums | {"distinct_words": 0})["readability"]
+    shown = {name: sums[name] for name in ("language", "documents", "words")}
+    return shown | {"readability": readability}
+
+
 def _terms(snapshot: Snapshot) -> dict[str, Any]:
-    terms = snapshot.table(derived.VOCABULARY).read().filter(pc.field("occurrences") > 0)
-    total = _sum(terms["occurrences"])
+    terms = snapshot.read(derived.VOCABULARY).filter(pc.field("occurrences") > 0)
     return {
         "distinct": len(terms),
-        "occurrences": total,
+        "occurrences": _sum(terms["occurrences"]),
         "seen_once": len(terms.filter(pc.field("occurrences") == 1)),
-        "type_token_ratio": len(terms) / max(total, 1),
         "top": ordered(terms, "-occurrences", "term")[:TOP].to_pylist(),
     }
 
@@ -62,7 +71,7 @@ def _entities(graph: Graph) -> dict[str, Any]:
 
 def _edges(graph: Graph) -> dict[str, Any]:
     columns = ["head", "type", "tail", "support", "documents"]
-    edges = graph.snapshot.table(derived.EDGES).read(columns)
+    edges = graph.snapshot.read(derived.EDGES).select(columns)
     untyped = pc.field("type") == derived.CO_OCCURS
     pairs, relations = edges.filter(untyped).drop_columns("type"), edges.filter(~untyped)
 
@@ -91,9 +100,9 @@ def _copies(live: pa.Table) -> dict[str, Any]:
 
 
 def _repeats(snapshot: Snapshot) -> dict[str, Any]:
-    repeats = snapshot.table(derived.REPEATS).read()
+    repeats = snapshot.read(derived.REPEATS)
     top = ordered(repeats, "-chunks", "text_hash")[:TOP]
-    texts = snapshot.lookup(TEXTS).fetch(top["text_hash"], ["text"])["text"]
+    texts = snapshot.fetch(TEXTS, top["text_hash"], ["text"])["text"]
     top = put(top, excerpt=pc.utf8_slice_codeunits(texts, 0, _EXCERPT_CHARS))
     return {
         "distinct": len(repeats),

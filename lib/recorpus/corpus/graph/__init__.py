@@ -1,5 +1,6 @@
 """The knowledge graph, recomputed from the stored mentions of all live chunks."""
 
+from collections.abc import Callable
 from functools import partial
 
 from pyspark.sql import DataFrame
@@ -27,8 +28,8 @@ def build(tables: Tables, chunks: DataFrame) -> None:
         )
         tables.write(NODES, features.with_features(tables, described, written))
 
-    tasks: list[partial[object]] = [
-        partial(write_edges_and_nodes),
+    tasks: list[Callable[[], object]] = [
+        write_edges_and_nodes,
         partial(tables.write, ALIASES, entities.aliases(mentions, recipe)),
         partial(tables.write, HYPEREDGES, hyperedges.hyperedges(members, relations)),
     ]

@@ -1,8 +1,11 @@
 """A version's graph as files."""
 
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
+
+import pyarrow as pa
 
 from recorpus.deliver.files import ParquetFile
 from recorpus.deliver.graph.graphml import GraphML
@@ -12,10 +15,7 @@ from recorpus.store.store import Snapshot
 from recorpus.view.graph import EDGES, HYPEREDGES, NODES, Graph
 
 _ROWS_AT_ONCE = 2048
-
-
-class _Writer(Protocol):
-    def __call__(self, row: dict[str, Any], /) -> None: ...
+_Writer = Callable[[dict[str, Any]], None]
 
 
 def write_graph(snapshot: Snapshot, folder: Path) -> None:
@@ -25,7 +25,7 @@ def write_graph(snapshot: Snapshot, folder: Path) -> None:
         turtle = stack.enter_context(closing(Turtle(folder / "graph.ttl")))
         graphml = stack.enter_context(closing(GraphML(folder / "graph.graphml")))
         lookups = stack.enter_context(closing(Lookups(folder / "graph-hyperedges.sqlite")))
-        parts: list[tuple[str, Any, Any, list[_Writer]]] = [
+        parts: list[tuple[str, pa.Schema, Iterator[pa.Table], list[_Writer]]] = [
             ("nodes", NODES, graph.nodes(), [turtle.node, graphml.node, lookups.node]),
             ("edges", EDGES, graph.edges(), [turtle.edge, graphml.edge]),
             ("hyperedges", HYPEREDGES, graph.hyperedges(), [turtle.hyperedge, lookups.hyperedge]),
