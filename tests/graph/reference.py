@@ -59,9 +59,10 @@ def _resolution(mentions, given):
         return entity_key(given[key]) if key in given else key
 
     answering, votes = defaultdict(set), Counter()
+    shortened = {short for m in mentions for short in m["short_keys"]}
     for m in mentions:
         votes[m["key"]] += 1 if m["type"] == "person" else -1
-        for short in m["short_keys"]:
+        for short in m["short_keys"] * (m["key"] not in shortened):
             answering[short].add(named(m["key"]))
     return {
         key: min(answering[key])

@@ -12,7 +12,6 @@ import pyarrow.parquet as pq
 import pytest
 import rdflib
 
-from graph import samples
 from graph.stores import document
 from recorpus.deliver.graph import write_graph
 from recorpus.store.derived import DERIVED
@@ -169,7 +168,11 @@ def test_an_entity_goes_from_every_file_with_its_last_document(build, tmp_path):
         ),
     ],
 )
-def test_engine_partitions_and_hash_seed_change_no_byte(sample, tmp_path, master, partitions):
+def test_engine_partitions_and_hash_seed_change_no_byte(
+    sample, tmp_path, monkeypatch, master, partitions
+):
+    # Left by this process's own session, and it would keep the JVM from starting.
+    monkeypatch.delenv("SPARK_CONNECT_MODE_ENABLED", raising=False)
     store = tmp_path / "store"
     env = {"PYTHONHASHSEED": str(partitions), "SPARK_LOCAL_IP": "127.0.0.1"}
     subprocess.run(

@@ -23,7 +23,7 @@ def test_a_header_names_entities_then_triples_with_the_nearest_first(build):
         "Acme (organisation)",
         "Ann Lee works for Acme",
         "Ann Lee located in Oslo",
-        "Acme co occurs with Ann Lee",
+        "Acme appears with Ann Lee",
     ]
     assert second == []
     assert third[:5] == [

@@ -39,6 +39,17 @@ def test_the_recipe_names_an_entity_and_outranks_the_surname_rule(build):
     assert "The Blue Oval" in entities(snapshot)["Ford Motor"]["aliases"]
 
 
+def test_the_recipe_names_a_person_whom_the_text_mostly_calls_by_surname(build):
+    text = "[Bill Gates|person] spoke. " + "[Gates|person] left. " * 3
+    snapshot = build({"a": document(text)}, aliases={"William Gates": ["Bill Gates"]})
+    assert mentions(snapshot) == {"William Gates": 4}
+
+
+def test_a_longer_surname_is_no_second_person(build):
+    text = "[Kevin De Bruyne|person] shot. [De Bruyne|person] ran. [Bruyne|person] fell."
+    assert mentions(build({"a": document(text)})) == {"Kevin De Bruyne": 3}
+
+
 @pytest.mark.parametrize(
     "aliases", [{"A1": ["x"], "B1": ["X"]}, {"A1": ["B1"], "B1": ["C1"]}, {"A1": [" "]}]
 )

@@ -13,7 +13,7 @@ def entities(mentions: DataFrame) -> DataFrame:
     names = fresh.groupBy(
         "entity",
         F.coalesce("given_name", "surface").alias("name"),
-        (F.col("key") != F.col("entity")).alias("short"),
+        ((F.col("key") != F.col("entity")) & F.col("given_name").isNull()).alias("short"),
     ).count()
     return (
         with_evidence(fresh, ["entity"])

@@ -47,9 +47,10 @@ def _keyed(chunks: DataFrame) -> DataFrame:
 def _triples(named: DataFrame, relations: DataFrame, pairs: DataFrame) -> DataFrame:
     """The chunk's relations, then the document's about its entities, then shared sentences."""
     line = F.concat_ws(" ", "head_label", F.translate("type", "_", " "), "tail_label").alias("line")
+    together = pairs.withColumn("type", F.lit("appears with"))
     offers = [
         rows.select(*CHUNK, *TRIPLE, line, F.lit(priority).alias("priority"), "start")
-        for rows, priority in ((relations, _STATED), (pairs, _TOGETHER))
+        for rows, priority in ((relations, _STATED), (together, _TOGETHER))
     ]
     # Chosen by hash, so that a new relation seldom displaces one that many chunks quote.
     lot = F.md5(F.concat_ws("\n", *TRIPLE))

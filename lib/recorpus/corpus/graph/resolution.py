@@ -55,12 +55,16 @@ def _full_names(mentions: DataFrame) -> DataFrame:
     """The short keys that exactly one person of a document answers to."""
     people = mentions.select(
         "document",
+        "key",
         F.coalesce("given_entity", "key").alias("full_entity"),
         F.coalesce("given_name", "surface").alias("full_name"),
         F.explode("short_keys").alias("short_key"),
     )
+    # "Ten Hag" is no second person beside "Erik ten Hag".
+    shortened = people.select("document", F.col("short_key").alias("key"))
     return (
-        people.groupBy("document", "short_key")
+        people.join(shortened, ["document", "key"], "left_anti")
+        .groupBy("document", "short_key")
         .agg(
             F.min("full_entity").alias("least"),
             F.max("full_entity").alias("greatest"),
