@@ -1,8 +1,11 @@
 """The graph by loops and dicts, as docs/graph.md describes it."""
 
 import itertools
+import re
 from collections import Counter, defaultdict
 
+from recorpus.corpus.graph.repairs import NO_NAMES
+from recorpus.corpus.graph.resolution import PARTICLES
 from recorpus.text.mentions import entity_key
 
 
@@ -12,14 +15,12 @@ def graph(documents, aliases):
     mentioned, stated, hyperedges = defaultdict(list), defaultdict(set), []
     for path, chunks in documents.items():
         found = [chunk.found for chunk in chunks]
-        entity_of = _resolution([m for one in found for m in one["mentions"]], given)
+        _rejoin([one["mentions"] for one in found])
+        named = [[m for m in one["mentions"] if m["surface"] not in NO_NAMES] for one in found]
+        entity_of = _resolution([m for mentions in named for m in mentions], given)
         seen = set()
         for ordinal, (chunk, one) in enumerate(zip(chunks, found, strict=True)):
-            here, mentions, sentences = (
-                (f"main/{path}", ordinal),
-                one["mentions"],
-                defaultdict(list),
-            )
+            here, mentions, sentences = (f"main/{path}", ordinal), named[ordinal], defaultdict(list)
             for m in mentions:
                 m |= {"entity": entity_of[m["key"]], "at": chunk.start + m["start"]}
                 m["fresh"] = (m["key"], m["at"]) not in seen
@@ -39,7 +40,9 @@ def graph(documents, aliases):
 
             passages = defaultdict(set)
             for relation in one["relations"]:
-                head, tail = mentions[relation["head"]], mentions[relation["tail"]]
+                head, tail = (one["mentions"][relation[side]] for side in ("head", "tail"))
+                if "entity" not in head or "entity" not in tail:
+                    continue
                 identity = (relation["type"], head["at"], tail["at"])
                 if head["entity"] != tail["entity"] and identity not in seen:
                     seen.add(identity)
@@ -54,14 +57,34 @@ def graph(documents, aliases):
     return _nodes(mentioned, edges, given), edges, sorted(hyperedges)
 
 
+def _rejoin(chunks):
+    wholes = {}
+    for name in sorted((m["key"], m["surface"], m["type"]) for ms in chunks for m in ms):
+        wholes.setdefault(name[0].replace("-", " "), name)
+    for mentions in chunks:
+        joined = {}
+        for index, (left, right) in enumerate(itertools.pairwise(mentions)):
+            glue = {1: " ", 3: "'s "}.get(right["start"] - left["end"])
+            whole = glue and wholes.get((left["key"] + glue + right["key"]).replace("-", " "))
+            if whole and left["sentence"] == right["sentence"]:
+                name = dict(zip(("key", "surface", "type"), whole, strict=True))
+                for piece in (index, index + 1):
+                    joined.setdefault(piece, name | {"start": left["start"], "end": right["end"]})
+        for index, name in joined.items():
+            mentions[index] |= name | {"short_keys": []}
+
+
 def _resolution(mentions, given):
     def named(key):
         return entity_key(given[key]) if key in given else key
 
     answering, votes = defaultdict(set), Counter()
+    for m in mentions:
+        m["short_keys"] = [s for s in m["short_keys"] if " " not in s or s.split()[0] in PARTICLES]
     shortened = {short for m in mentions for short in m["short_keys"]}
     for m in mentions:
-        votes[m["key"]] += 1 if m["type"] == "person" else -1
+        abbreviated = re.fullmatch("[A-Z]{2,3}", m["surface"])
+        votes[m["key"]] += 1 if m["type"] == "person" and not abbreviated else -1
         for short in m["short_keys"] * (m["key"] not in shortened):
             answering[short].add(named(m["key"]))
     return {

@@ -19,6 +19,7 @@ _NAMES = {
             "Annie",
             "Erik ten Hag",
             "Ten Hag",
+            "Singer Bo Lee",
             "Zoë Çelik",
             "Çelik",
         ),
@@ -35,7 +36,7 @@ _NAMES = {
         "😀 Inc",
         "\uf900",
     ],
-    "location": ["Jordan", "U.S.", "US", "Straße", "STRASSE", "Acme"],
+    "location": ["Jordan", "U.S.", "US", "Straße", "STRASSE", "The", "Acme"],
 }
 
 
@@ -45,6 +46,8 @@ def corpus(seed, size=30):
     def mention(island):
         kind = rng.choice(list(_NAMES))
         name = f"Isle {island} {rng.randrange(40)}" if island else rng.choice(_NAMES[kind])
+        if rng.random() < 0.1 and " " in name and "  " not in name:
+            return " ".join(f"[{word}|{kind}]" for word in name.split())
         link = f"|{rng.choice(['works_for', 'part_of'])}:{rng.randint(1, 4)}"
         return f"[{name}|{kind}{link * (rng.random() < 0.15)}]"
 

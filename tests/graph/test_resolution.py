@@ -50,6 +50,35 @@ def test_a_longer_surname_is_no_second_person(build):
     assert mentions(build({"a": document(text)})) == {"Kevin De Bruyne": 3}
 
 
+def test_a_name_with_a_word_before_it_does_not_take_in_the_name(build):
+    text = "[Singer Taylor Swift|person] came. [Taylor Swift|person] sang."
+    assert mentions(build({"a": document(text)})) == {"Singer Taylor Swift": 1, "Taylor Swift": 1}
+
+
+def test_an_abbreviation_is_not_short_for_a_person(build):
+    text = "[QB Frank Harris|person] threw. Another [QB|person] ran. [HARRIS|person]: Yes."
+    assert mentions(build({"a": document(text)})) == {"QB Frank Harris": 2, "QB": 1}
+
+
+def test_pieces_of_a_name_that_the_document_has_whole_are_one_mention(build):
+    snapshot = build(
+        {
+            "a": document(
+                "[Sam Bankman-Fried|person] ran it. [Bankman-Fried|person] left. "
+                "[Bankman|organisation]-[Fried|person|founded:1] made [FTX|organisation]."
+            ),
+            "b": document("[Bankman|person]-[Fried|person] talks. So [Bankman|x] and [Fried|x]."),
+        }
+    )
+    assert mentions(snapshot) == {"Sam Bankman-Fried": 3, "FTX": 1, "Bankman": 2, "Fried": 2}
+    assert entities(snapshot)["Sam Bankman-Fried"]["strength"] == 2
+
+
+def test_a_function_word_is_no_entity_unless_it_is_in_capitals(build):
+    text = "[The|x|part_of:1] [Verge|x] says [Us|x] and [IT|x] and the [US|x]."
+    assert set(mentions(build({"a": document(text)}))) == {"Verge", "IT", "US"}
+
+
 @pytest.mark.parametrize(
     "aliases", [{"A1": ["x"], "B1": ["X"]}, {"A1": ["B1"], "B1": ["C1"]}, {"A1": [" "]}]
 )

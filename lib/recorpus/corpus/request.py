@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-RULES = 1
+RULES = 2
 """Raise it when the job's output changes."""
 
 

@@ -7,6 +7,7 @@ from pyspark.sql import DataFrame
 
 from recorpus.corpus.chunks import with_mentions
 from recorpus.corpus.graph import edges, entities, features, headers, hyperedges, resolution
+from recorpus.corpus.graph.repairs import repaired
 from recorpus.corpus.tables import Tables, together
 from recorpus.store.derived import ALIASES, EDGES, HEADERS, HYPEREDGES, NODES
 
@@ -14,7 +15,8 @@ from recorpus.store.derived import ALIASES, EDGES, HEADERS, HYPEREDGES, NODES
 def build(tables: Tables, chunks: DataFrame) -> None:
     extracted = with_mentions(chunks, tables)
     recipe = resolution.recipe_aliases(tables)
-    mentions = tables.keep(resolution.resolve(tables.keep(resolution.flat(extracted)), recipe))
+    found = tables.keep(resolution.flat(extracted))
+    mentions = tables.keep(resolution.resolve(tables.keep(repaired(found)), recipe))
     relations, members = together(
         partial(tables.keep, edges.relations(extracted, mentions)),
         partial(tables.keep, edges.sentence_members(mentions)),

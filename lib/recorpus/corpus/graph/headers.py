@@ -19,7 +19,7 @@ def headers(
     chunks: DataFrame, mentions: DataFrame, relations: DataFrame, pairs: DataFrame
 ) -> DataFrame:
     named = mentions.groupBy(*CHUNK, "entity").agg(
-        F.count("*").alias("count"),
+        F.count_distinct("at").alias("count"),
         F.min("index").alias("index"),
         F.min_by(F.concat("label", F.lit(" ("), "type", F.lit(")")), "index").alias("line"),
     )

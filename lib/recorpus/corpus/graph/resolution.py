@@ -7,6 +7,10 @@ from recorpus.corpus.aliases import spellings
 from recorpus.corpus.chunks import CHUNK
 from recorpus.corpus.tables import Tables
 
+PARTICLES = (
+    *("al", "bin", "da", "de", "del", "della", "den", "der", "di", "dos", "du", "el", "ibn"),
+    *("la", "le", "mac", "st", "ten", "ter", "van", "von"),
+)
 _PLACE = ("start", "end", "sentence", "sentence_start", "sentence_end")
 
 
@@ -29,7 +33,7 @@ def flat(extracted: DataFrame) -> DataFrame:
 
 
 def resolve(mentions: DataFrame, recipe: DataFrame | None) -> DataFrame:
-    """Adds `entity`, its `label` in this document, and `fresh`: no earlier chunk overlaps it."""
+    """Adds `entity`, its `label` in this document, and `fresh`, for the first row at its place."""
     if recipe is None:
         nothing = F.lit(None).cast("string")
         mentions = mentions.withColumns({"given_entity": nothing, "given_name": nothing})
@@ -37,11 +41,14 @@ def resolve(mentions: DataFrame, recipe: DataFrame | None) -> DataFrame:
         mentions = mentions.join(F.broadcast(recipe.drop("spelling")), "key", "left")
     mentions = mentions.join(_full_names(mentions), ["document", "key"], "left")
 
-    # Beside Michael Jordan, a Jordan that is mostly tagged as a place stays a place.
-    votes = F.sum(F.when(F.col("type") == "person", 1).otherwise(-1))
+    # Beside Michael Jordan, a Jordan that is mostly tagged as a place stays a place. And beside a
+    # "QB Frank Harris", which extractors take for a name, "QB" is not short for him.
+    person = (F.col("type") == "person") & ~F.col("surface").rlike("^[A-Z]{2,3}$")
+    votes = F.sum(F.when(person, 1).otherwise(-1))
     personal = votes.over(Window.partitionBy("document", "key")) >= 0
-    first = F.min("ordinal").over(Window.partitionBy("document", "key", "at"))
-    mentions = mentions.withColumns({"personal": personal, "fresh": F.col("ordinal") == first})
+    place = Window.partitionBy("document", "key", "at").orderBy("ordinal", "index")
+    fresh = F.row_number().over(place) == 1
+    mentions = mentions.withColumns({"personal": personal, "fresh": fresh})
     entity = F.coalesce("given_entity", F.when(F.col("personal"), F.col("full_entity")), "key")
     label = F.coalesce("given_name", F.when(F.col("personal"), F.col("full_name")), "surface")
     return mentions.select(
@@ -60,6 +67,9 @@ def _full_names(mentions: DataFrame) -> DataFrame:
         F.coalesce("given_name", "surface").alias("full_name"),
         F.explode("short_keys").alias("short_key"),
     )
+    # Other long endings are unsafe: "Singer Taylor Swift" would take in "Taylor Swift".
+    short = F.col("short_key")
+    people = people.where(~short.contains(" ") | F.substring_index(short, " ", 1).isin(*PARTICLES))
     # "Ten Hag" is no second person beside "Erik ten Hag".
     shortened = people.select("document", F.col("short_key").alias("key"))
     return (
