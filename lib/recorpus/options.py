@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import pyarrow as pa
+
 
 @dataclass(frozen=True)
 class Options:
@@ -19,5 +21,9 @@ class Options:
     strict: bool = False
     restore: Sequence[str] = ()
     """Retracted documents to let back, each as `source/path`."""
+    only: frozenset[str] | None = None
+    """Build from just these documents, each as `source/path`."""
+    retractions: pa.Table | None = None
+    """A retraction list for a store that has none yet."""
     repair: bool = False
     """Check every document's results, and not only those of changed files."""

@@ -14,6 +14,7 @@ from recorpus.sources import scan
 from recorpus.steps import Steps
 from recorpus.store.store import Store
 from recorpus.store.writer import Writer
+from recorpus.upkeep import erasure
 
 
 def run(store: Store, options: Options, report: Report, machines: Machines) -> None:
@@ -22,6 +23,8 @@ def run(store: Store, options: Options, report: Report, machines: Machines) -> N
     with ExitStack() as holding, machines.working():
         # A new store is made only once the settings and the sources have proved usable.
         writer = holding.enter_context(Writer(store)) if store.exists and not dry else None
+        if writer:
+            erasure.resume(writer)
         last = store.latest.recipe if store.latest else None
         if store.latest and store.latest.held and not (options.release or dry):
             raise RecorpusError(

@@ -46,13 +46,17 @@ def failures() -> tuple[type[Exception], ...]:
     return OSError, BotoCoreError, ClientError, TransportError
 
 
-def pages(bucket: str, prefix: str, **options: str) -> Iterator[dict[str, Any]]:
+def pages(
+    bucket: str, prefix: str, listing: str = "list_objects_v2", **options: str
+) -> Iterator[dict[str, Any]]:
     while True:
-        page = client().call_s3("list_objects_v2", Bucket=bucket, Prefix=prefix, **options)
+        page = client().call_s3(listing, Bucket=bucket, Prefix=prefix, **options)
         yield page
-        if not page["IsTruncated"]:
+        if not page.get("IsTruncated"):
             return
-        options["ContinuationToken"] = page["NextContinuationToken"]
+        options |= {
+            key[4:]: value for key, value in page.items() if key.startswith("Next") and value
+        }
 
 
 def get(bucket: str, key: str) -> tuple[bytes, str]:

@@ -14,6 +14,7 @@ def status(store: Store) -> dict[str, Any]:
     version, manifest = snapshot.version, snapshot.manifest
     settings = version.recipe.settings
     warned = manifest.filter(pc.greater(pc.list_value_length(manifest["warnings"]), 0))
+    retracted = store.retractions.filter(pc.is_null(store.retractions["content_hash"]))
     return {
         "store": store.location.uri,
         "version": version.number,
@@ -21,8 +22,13 @@ def status(store: Store) -> dict[str, Any]:
         "published_at": version.published_at.isoformat(timespec="seconds"),
         "sources": {name: source.uri for name, source in settings.sources.items()},
         "embed_model": settings.embed.model,
+        "extract_model": settings.extract.model,
         "documents": version.totals["documents"],
         "chunks": version.totals["chunks"],
+        "entities": version.totals["entities"],
+        "edges": version.totals["edges"],
+        "held": version.held,
+        "retracted": retracted.select(["source", "path", "purged"]).to_pylist(),
         "errors": _having(manifest, "error"),
         "unreadable": _having(listing_cache.load(store), "unreadable"),
         "warnings": warned.select(["source", "path", "warnings"]).to_pylist(),

@@ -13,6 +13,7 @@ from recorpus.publish import Draft
 from recorpus.recipe import fingerprints
 from recorpus.recipe.resolve import Recipe
 from recorpus.report import Report
+from recorpus.sources.listing import SIDECAR_SUFFIX
 from recorpus.store import listing_cache
 from recorpus.store.lookup import Lookup
 from recorpus.store.schemas import DOCUMENTS, MANIFEST
@@ -33,10 +34,11 @@ class Steps:
         self._old = store.latest.fingerprints if store.latest else {}
         if store.latest:
             report.version, report.digest = store.latest.number, store.latest.digest
-        restored = pc.is_in(
-            columns.names(store.retractions), pa.array(options.restore, pa.string())
-        )
-        self._retractions = store.retractions.filter(~mask(restored))
+        listed = store.retractions if options.retractions is None else options.retractions
+        self._retractions = listed.filter(~columns.named(listed, options.restore))
+        if options.only is not None:
+            sidecars = mask(pc.ends_with(listing["path"], SIDECAR_SUFFIX, ignore_case=True))
+            listing = listing.filter(columns.named(listing, options.only) | sidecars)
 
         found = files.identify(listing, self._previous, recipe.settings.formats.max_file_mb)
         used = files.formats_in(found)
@@ -107,7 +109,7 @@ class Steps:
         command = (
             "restore" if self._options.restore else "repair" if self._options.repair else "run"
         )
-        audit = {"command": command, **self._report.counts}
+        audit = {"command": command, "forced": self._options.force, **self._report.counts}
         return Draft(self._manifest, self._retractions, self._recipe, self._new, audit, keys)
 
     @property

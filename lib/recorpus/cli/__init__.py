@@ -6,7 +6,10 @@ from typing import Annotated
 
 import typer
 
-COMMANDS = ("run", "search", "graph", "export", "status", "recipe")
+COMMANDS = (
+    *("run", "search", "graph", "export", "status", "recipe", "history", "diff", "explain"),
+    *("rollback", "retract", "restore", "purge", "gc", "verify", "doctor"),
+)
 
 
 def _print_version(wanted: bool) -> None:

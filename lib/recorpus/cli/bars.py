@@ -2,22 +2,28 @@
 
 import json
 import sys
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from recorpus.cancel import point_of_no_return
 from recorpus.cli.output import say
 from recorpus.progress import Event
+from recorpus.progress import Progress as Observed
 
 if TYPE_CHECKING:
     from rich.progress import Progress, TaskID
+
+    from recorpus.machines import Machines
 
 _SECONDS_BETWEEN_LINES = 30
 
 
 class Display(ExitStack):
-    def __init__(self, events: Path | None = None) -> None:
+    def __init__(self, events: Path | None = None, *, ends_at_publish: bool = True) -> None:
         super().__init__()
+        self._ends_at_publish = ends_at_publish
         self._events = events and self.enter_context(events.open("w", buffering=1))
         self._bars: Progress | None = None
         self._tasks: dict[str, TaskID] = {}
@@ -31,8 +37,10 @@ class Display(ExitStack):
             say(event["message"])
         elif event["event"] == "progress":
             self._progress(event)
-        elif event["event"] == "step" and self._bars and event["step"] == "corpus":
-            self._bars.add_task("corpus", total=None, detail="")
+        elif event.get("step") == "corpus" and self._bars and "corpus" not in self._tasks:
+            self._tasks["corpus"] = self._bars.add_task("corpus", total=None, detail="")
+        elif event.get("step") == "publish" and self._ends_at_publish:
+            point_of_no_return()
 
     def _progress(self, event: Event) -> None:
         name, done, total, now = event["task"], event["done"], event["total"], event["elapsed"]
@@ -49,6 +57,15 @@ class Display(ExitStack):
         elif now - self._last_line > _SECONDS_BETWEEN_LINES:
             self._last_line = now
             say(f"{name}: {detail}")
+
+
+@contextmanager
+def working(*, ends_at_publish: bool = True) -> Iterator[tuple["Machines", Observed]]:
+    """What a command other than `run` needs to do a run's kind of work."""
+    from recorpus.machines import Machines
+
+    with Display(ends_at_publish=ends_at_publish) as display, Machines() as machines:
+        yield machines, Observed(display)
 
 
 def _make_bars() -> Any:

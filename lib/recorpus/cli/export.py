@@ -18,10 +18,10 @@ def command(
 ) -> None:
     """Write a version as JSON lines and Parquet."""
     from recorpus.deliver.export import export
+    from recorpus.history.reading import opened
     from recorpus.store.store import Store
 
-    with failures(as_json):
-        snapshot = Store(store).snapshot(version)
+    with failures(as_json), opened(Store(store), version) as snapshot:
         files = export(snapshot, folder, shard_rows)
         published = snapshot.version
         if as_json:

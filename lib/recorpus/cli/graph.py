@@ -21,6 +21,7 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Show an entity's neighbours, with the passages that link them."""
+    from recorpus.history.reading import opened
     from recorpus.store.store import Store
     from recorpus.view.neighbours import neighbourhood
 
@@ -28,7 +29,8 @@ def command(
         if not entity.strip():
             raise UsageError("Give the name of an ENTITY.")
         name = entity.encode(errors="replace").decode()
-        found = neighbourhood(Store(store).snapshot(version), name, k)
+        with opened(Store(store), version) as snapshot:
+            found = neighbourhood(snapshot, name, k)
         if as_json:
             show_json(found)
         else:

@@ -1,6 +1,7 @@
 """Options that several commands take."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
@@ -21,3 +22,21 @@ Json = Annotated[
 VersionNumber = Annotated[
     int | None, typer.Option("--version", metavar="N", help="A version other than the latest.")
 ]
+Paths = Annotated[
+    list[str],
+    typer.Argument(metavar="PATH...", help="Documents or folders, as `path` or `source:path`."),
+]
+Config = Annotated[
+    Path | None,
+    typer.Option("--config", metavar="FILE", help="A TOML recipe, in place of the remembered one."),
+]
+Overrides = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one setting.")
+]
+Source = Annotated[
+    str | None, typer.Argument(help="A folder or s3:// prefix. The store remembers it.")
+]
+
+
+def flag(name: str, help: str) -> Any:
+    return typer.Option(name, help=help)

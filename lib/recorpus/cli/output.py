@@ -33,12 +33,17 @@ def document_name(source: str, path: str) -> str:
     return path if source == "main" else f"{source}:{path}"
 
 
+def shown(name: str) -> str:
+    """The same for `source/path`."""
+    return document_name(*name.split("/", 1))
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 @contextmanager
-def failures(as_json: bool, describe: Callable[[int, str], object] | None = None) -> Iterator[None]:
+def failures(as_json: bool, describe: Callable[[str], object] | None = None) -> Iterator[None]:
     """Turn what users can act on into one message and an exit code."""
     cancel_on_signals()
     try:
@@ -49,7 +54,7 @@ def failures(as_json: bool, describe: Callable[[int, str], object] | None = None
         code = getattr(error, "exit_code", 1)
         say(f"recorpus: {error}")
         if as_json:
-            show_json(describe(code, str(error)) if describe else {"error": str(error)})
+            show_json(describe(str(error)) if describe else {"error": str(error)})
         raise typer.Exit(code) from None
 
 

@@ -1,64 +1,41 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from recorpus.cli.options import DEFAULT_STORE, Json, StoreUri
+from recorpus.cli.options import DEFAULT_STORE, Config, Json, Overrides, Source, StoreUri, flag
 from recorpus.cli.output import counted, document_name, failures, say, show, show_json
 
 if TYPE_CHECKING:
+    from recorpus.options import Options
     from recorpus.report import Report
 
 _ITEMS_SHOWN = 20
 _RUN_AGAIN = 3
 
 
-def _flag(name: str, help: str) -> Any:
-    return typer.Option(name, help=help)
-
-
 def command(
-    source: Annotated[
-        str | None, typer.Argument(help="A folder or s3:// prefix. The store remembers it.")
-    ] = None,
+    source: Source = None,
     store: StoreUri = DEFAULT_STORE,
-    config: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="A TOML recipe, in place of the remembered one."),
-    ] = None,
-    overrides: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one setting.")
-    ] = None,
-    dry_run: Annotated[bool, _flag("--dry-run", "Say what would change. Write nothing.")] = False,
-    verbose: Annotated[bool, _flag("--verbose", "List every file, unchanged ones too.")] = False,
-    summary_only: Annotated[bool, _flag("--summary-only", "List no files.")] = False,
-    force: Annotated[bool, _flag("--force-reingest", "Use no stored result.")] = False,
+    config: Config = None,
+    overrides: Overrides = None,
+    dry_run: Annotated[bool, flag("--dry-run", "Say what would change. Write nothing.")] = False,
+    verbose: Annotated[bool, flag("--verbose", "List every file, unchanged ones too.")] = False,
+    summary_only: Annotated[bool, flag("--summary-only", "List no files.")] = False,
+    force: Annotated[bool, flag("--force-reingest", "Use no stored result.")] = False,
     allow_mass_delete: Annotated[
-        bool, _flag("--allow-mass-delete", "Publish even if much of a source is gone.")
+        bool, flag("--allow-mass-delete", "Publish even if much of a source is gone.")
     ] = False,
-    relocate: Annotated[bool, _flag("--relocate", "Accept a new place for a source.")] = False,
-    release: Annotated[bool, _flag("--release", "Resume runs after a rollback.")] = False,
-    strict: Annotated[bool, _flag("--strict", "Publish nothing if any file fails.")] = False,
+    relocate: Annotated[bool, flag("--relocate", "Accept a new place for a source.")] = False,
+    release: Annotated[bool, flag("--release", "Resume runs after a rollback.")] = False,
+    strict: Annotated[bool, flag("--strict", "Publish nothing if any file fails.")] = False,
     events: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write progress here, as JSON lines.")
     ] = None,
     as_json: Json = False,
 ) -> None:
     """Bring the store up to date with its sources."""
-    from recorpus.progress import Progress
-
-    progress = Progress()
-    from recorpus.cli.bars import Display
-    from recorpus.machines import Machines
     from recorpus.options import Options
-    from recorpus.report import Report
-    from recorpus.run import run
-    from recorpus.store.store import Store
-
-    report = Report(progress)
-
-    def described(*_: object) -> object:
-        return report.to_json(verbose=verbose, summary_only=summary_only)
 
     options = Options(
         source,
@@ -71,13 +48,41 @@ def command(
         release,
         strict,
     )
+    perform(store, options, as_json, events, verbose=verbose, summary_only=summary_only)
+
+
+def perform(
+    store: str,
+    options: "Options",
+    as_json: bool,
+    events: Path | None = None,
+    *,
+    verbose: bool = False,
+    summary_only: bool = False,
+) -> None:
+    from recorpus.cli.bars import Display
+    from recorpus.machines import Machines
+    from recorpus.report import Report
+    from recorpus.run import run
+    from recorpus.store.store import Store
+
+    report = Report()
+
+    def described(error: str | None = None) -> object:
+        report.error = error
+        return report.to_json(verbose=verbose, summary_only=summary_only)
+
     with failures(as_json, described):
         try:
-            with Display(events) as progress.observer, report.recording(), Machines() as machines:
+            with (
+                Display(events) as report.progress.observer,
+                report.recording(),
+                Machines() as machines,
+            ):
                 run(Store(store), options, report, machines)
         finally:
             if not (as_json or summary_only):
-                _list(report, None if verbose or dry_run else _ITEMS_SHOWN, verbose)
+                _list(report, None if verbose or options.dry_run else _ITEMS_SHOWN, verbose)
         if as_json:
             show_json(described())
         (say if as_json else show)(summary(report))

@@ -35,6 +35,7 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Find the chunks that best match a query."""
+    from recorpus.history.reading import opened
     from recorpus.search.searcher import Searcher
     from recorpus.store.store import Store
 
@@ -42,8 +43,9 @@ def command(
         if bool(query and query.strip()) == (queries is not None):
             raise UsageError("Give either a QUERY or --queries FILE.")
         asked = _read(queries) if queries else [str(query).encode(errors="replace").decode()]
-        searcher = Searcher(Store(store).snapshot(version), asked)
-        for text, hits in zip(asked, searcher.search(asked, mode, k, where or ()), strict=True):
+        with opened(Store(store), version) as snapshot:
+            found = Searcher(snapshot, asked).search(asked, mode, k, where or ())
+        for text, hits in zip(asked, found, strict=True):
             if as_json or queries:
                 show_json({"query": text, "hits": hits})
             else:

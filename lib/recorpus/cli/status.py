@@ -1,5 +1,5 @@
 from recorpus.cli.options import DEFAULT_STORE, Json, StoreUri
-from recorpus.cli.output import counted, document_name, failures, show, show_json
+from recorpus.cli.output import document_name, failures, show, show_json
 
 
 def command(store: StoreUri = DEFAULT_STORE, as_json: Json = False) -> None:
@@ -13,9 +13,19 @@ def command(store: StoreUri = DEFAULT_STORE, as_json: Json = False) -> None:
             show_json(found)
             return
         show(f"Version {found['version']} of {found['store']}, published {found['published_at']}")
-        show(f"{counted(found['documents'], 'document')}, {counted(found['chunks'], 'chunk')}")
+        show(
+            ", ".join(
+                f"{found[name]:,} {name}" for name in ("documents", "chunks", "entities", "edges")
+            )
+        )
         show(f"digest     {found['digest']}")
-        show(f"model      {found['embed_model']}")
+        show(f"embedder   {found['embed_model']}")
+        show(f"extractor  {found['extract_model']}")
+        if found["held"]:
+            show("held       at a rollback; `recorpus run --release` resumes runs")
+        for item in found["retracted"]:
+            label = "purged" if item["purged"] else "retracted"
+            show(f"{label:10} {document_name(item['source'], item['path'])}")
         for name, uri in found["sources"].items():
             show(f"source     {name}: {uri}")
         for label, key in (

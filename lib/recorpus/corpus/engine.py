@@ -5,7 +5,7 @@ import re
 import sys
 import tempfile
 import uuid
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -45,6 +45,9 @@ class Engine:
             self._warmed = True
             self._pool.submit(1, session.warm, *self._session)
 
+    def describe(self) -> str:
+        return str(self._result(session.describe))
+
     def derive(self, writer: Writer, recipe: Recipe, fingerprints: Mapping[str, str]) -> None:
         """Compute the corpus-level tables from the heads of the others, and commit them."""
         outputs = {spec.name: parquet.new_name(spec) for spec in DERIVED}
@@ -81,8 +84,11 @@ class Engine:
             aliases=recipe.settings.graph.aliases,
             headers=recipe.settings.context.graph_header,
         )
+        return self._result(session.run_job, step, request)
+
+    def _result(self, function: Callable[..., Any], *args: object) -> Any:
         try:
-            return self._pool.submit(1, session.run_job, *self._session, step, request).result()
+            return self._pool.submit(1, function, *self._session, *args).result()
         except WorkerDied as death:
             raise RecorpusError(f"The corpus job died: {death}.{self._log_tail()}") from None
         except session.NotStarted as error:

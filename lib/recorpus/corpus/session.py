@@ -37,6 +37,15 @@ def run_job(
         raise RecorpusError(f"The corpus job failed: {_first_lines(error)}") from None
 
 
+def describe(master: str | None, partitions: int | None, on_s3: bool) -> str:
+    spark = start(master, partitions, on_s3)
+    try:
+        spark.range(3).collect()
+    except Exception as error:
+        raise RecorpusError(f"Spark cannot run a query: {_first_lines(error)}") from None
+    return f"Spark {spark.version} on {master} ran a query" if master else "Sail ran a query"
+
+
 def warm(master: str | None, partitions: int | None, on_s3: bool) -> None:
     start(master, partitions, on_s3)
 

@@ -135,6 +135,15 @@ def classify(
     )
 
 
+def between(
+    previous: pa.Table, manifest: pa.Table, old: Mapping[str, str], new: Mapping[str, str]
+) -> pa.Table:
+    """The same for two versions, with no listing."""
+    nothing = pa.nulls(len(manifest), pa.string())
+    files = columns.put(manifest, skipped=nothing, unreadable=nothing)
+    return classify(files, previous, manifest, old, new)
+
+
 def count(changes: pa.Table) -> dict[str, int]:
     found = {row["values"]: row["counts"] for row in pc.value_counts(changes["status"]).to_pylist()}
     counts = {"errors" if s == "error" else s: found.get(s, 0) for s in STATUSES}
@@ -161,7 +170,7 @@ def _origins(after: pa.Table, appeared: Mask, gone: pa.Table) -> Rows:
 def _deleted(gone: pa.Table) -> pa.Table:
     values = {
         "status": pa.repeat("deleted", len(gone)),
-        "reason": pa.repeat("no longer in the source", len(gone)),
+        "reason": pa.repeat("no longer there", len(gone)),
         "chunks": gone["chunk_count"],
     } | {name: gone[name] for name in ("source", "path", "content_hash")}
     return pa.table(

@@ -1,5 +1,7 @@
 """Moves between Arrow columns and NumPy masks and row numbers."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -27,6 +29,11 @@ def same(left: pa.ChunkedArray, right: pa.ChunkedArray) -> Mask:
 def names(table: pa.Table) -> pa.ChunkedArray:
     """One key for each document. A source's name holds no slash."""
     return pc.binary_join_element_wise(table["source"], table["path"], "/")
+
+
+def named(table: pa.Table, wanted: Iterable[str]) -> Mask:
+    """Which rows are among some `source/path` names."""
+    return mask(pc.is_in(names(table), pa.array(wanted, pa.string())))
 
 
 def rows_of(keys: pa.ChunkedArray, among: pa.ChunkedArray) -> Rows:

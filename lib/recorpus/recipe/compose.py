@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from recorpus import s3
+from recorpus.corpus.aliases import spellings
 from recorpus.errors import RecorpusError, UsageError
 from recorpus.options import Options
 from recorpus.recipe.settings import MODEL_GROUPS, NO_MODEL, Settings
@@ -31,6 +32,7 @@ def compose(remembered: Settings | None, options: Options) -> Settings:
     settings = validate(tree)
     if not settings.sources:
         raise UsageError("No source yet. Name a folder or an s3:// prefix: recorpus run SOURCE")
+    spellings(settings.graph.aliases)  # Contradictions are refused now, not after the models ran.
     if remembered and not options.relocate:
         _refuse_moves(remembered, settings)
     return settings

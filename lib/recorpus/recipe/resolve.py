@@ -11,7 +11,7 @@ import tomli_w
 from recorpus.errors import UsageError
 from recorpus.models.extractor import DEFAULT_SCHEMA, Schema
 from recorpus.models.identity import Model, identify
-from recorpus.recipe.settings import NO_MODEL, ModelChoice, Settings
+from recorpus.recipe.settings import NO_MODEL, Corpus, ModelChoice, Settings, Workers
 from recorpus.recipe.validate import validate
 from recorpus.text.redaction import PATTERN_TYPES
 
@@ -54,6 +54,11 @@ class Recipe:
             types = model_types(self.settings)
             return Schema({name: DEFAULT_SCHEMA.entities.get(name, name) for name in types}, {})
         return Schema(self.settings.extract.entities or {}, self.settings.extract.relations or {})
+
+    def on_this_machine(self) -> Self:
+        """The same output, with no cluster."""
+        local = {"workers": Workers(executor="local"), "corpus": Corpus(engine="embedded")}
+        return dataclasses.replace(self, settings=self.settings.model_copy(update=local))
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -21,6 +21,9 @@ class Source(Protocol):
     def read(self, path: str) -> tuple[bytes, bytes]:
         """A file's bytes and the stamp that goes with them, or `Unreadable`."""
 
+    def delete(self, path: str) -> None:
+        """Only a purge does this, and only when asked to."""
+
 
 class SourceSettings(Protocol):
     @property

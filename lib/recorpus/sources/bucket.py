@@ -56,6 +56,11 @@ class BucketSource:
             raise Unreadable(f"cannot read the object: {error}") from None
         return data, _stamp(len(data), etag)
 
+    def delete(self, path: str) -> None:
+        key = self._prefix + path_bytes(path).decode()
+        with s3.explained(f"the source {self._uri}"):
+            s3.client().call_s3("delete_object", Bucket=self._bucket, Key=key)
+
     def _list(self) -> list[_Object]:
         """Pages come one after another, so a large prefix is listed by its folders at once."""
         objects: list[_Object] = []
@@ -71,7 +76,9 @@ class BucketSource:
     def _list_one(self, prefix: str, divide: bool) -> tuple[list[_Object], list[str]]:
         objects: list[_Object] = []
         below: list[str] = []
-        for page in s3.pages(self._bucket, prefix, **({"Delimiter": "/"} if divide else {})):
+        for page in s3.pages(
+            self._bucket, prefix, "list_objects_v2", **({"Delimiter": "/"} if divide else {})
+        ):
             objects += [(o["Key"], o["Size"], o["ETag"]) for o in page.get("Contents", ())]
             below += [folder["Prefix"] for folder in page.get("CommonPrefixes", ())]
             if divide and page["IsTruncated"] and len(below) > len(objects):

@@ -4,6 +4,7 @@ import os
 import stat
 import struct
 import time
+from contextlib import suppress
 
 from recorpus.errors import RecorpusError, Unreadable
 from recorpus.sources.listing import STORE_MARKER, Entry, path_bytes, path_text
@@ -72,6 +73,10 @@ class FolderSource:
                 return data, _stamp(before) if settled else b""
         except OSError as error:
             raise Unreadable(f"cannot read the file: {error.strerror}") from None
+
+    def delete(self, path: str) -> None:
+        with suppress(FileNotFoundError):
+            os.unlink(self._root + path_bytes(path))
 
 
 def _name(name: str) -> str:

@@ -49,6 +49,12 @@ class Location(Protocol):
 
     def delete(self, names: Iterable[str]) -> None: ...
 
+    def honours_conditions(self) -> bool:
+        """Try it: whether a write that should lose to another really does."""
+
+    def erase_history(self) -> int:
+        """Delete what the storage itself keeps of deleted and replaced files, and count it."""
+
 
 def locate(uri: str) -> Location:
     return Bucket(uri) if uri.startswith(s3.SCHEME) else Folder(uri)
@@ -79,7 +85,7 @@ class Folder:
     def write(self, name: str, data: bytes | memoryview) -> None:
         path = Path(self.uri, name)
         path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+        partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}.partial")
         try:
             with partial.open("wb") as file:
                 file.write(data)
@@ -110,6 +116,22 @@ class Folder:
         for parent in sorted(parents, reverse=True):
             with suppress(OSError):  # Only an empty one goes.
                 Path(self.uri, parent).rmdir()
+
+    def honours_conditions(self) -> bool:
+        nearest = next(path for path in (Path(self.uri), *Path(self.uri).parents) if path.exists())
+        with (
+            tempfile.NamedTemporaryFile(dir=nearest, prefix=".") as first,
+            open(first.name) as second,
+        ):
+            fcntl.flock(first, fcntl.LOCK_EX)
+            try:
+                fcntl.flock(second, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                return True
+        return False
+
+    def erase_history(self) -> int:
+        return 0
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
@@ -187,6 +209,40 @@ class Bucket:
 
     def delete(self, names: Iterable[str]) -> None:
         self._delete([{"Key": self.address(name)[1]} for name in names])
+
+    def honours_conditions(self) -> bool:
+        name = f".probe-{uuid.uuid4().hex}"
+        self.write(name, b"first")
+        for condition in ({"IfNoneMatch": "*"}, {"IfMatch": '"0123456789abcdef"'}):
+            with suppress(*s3.failures()):
+                self._call("put_object", name, Body=b"second", **condition)
+        refused = self.read(name) == b"first"
+        self.delete([name])
+        return refused
+
+    def erase_history(self) -> int:
+        bucket, prefix = self.address("")
+        with self._explained():
+            old = [
+                found
+                for page in s3.pages(bucket, prefix, "list_object_versions")
+                for found in (
+                    *(version for version in page.get("Versions", ()) if not version["IsLatest"]),
+                    *page.get("DeleteMarkers", ()),
+                )
+            ]
+            # Markers go last, or a deleted object would be current again in between.
+            for markers in (False, True):
+                batch = [found for found in old if ("ETag" not in found) == markers]
+                self._delete([{"Key": o["Key"], "VersionId": o["VersionId"]} for o in batch])
+            for page in s3.pages(bucket, prefix, "list_multipart_uploads"):
+                for upload in page.get("Uploads", ()):
+                    self._call(
+                        "abort_multipart_upload",
+                        upload["Key"][len(prefix) :],
+                        UploadId=upload["UploadId"],
+                    )
+        return len(old)
 
     def _delete(self, objects: list[dict[str, str]]) -> None:
         with self._explained():

@@ -7,7 +7,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from recorpus.store import parquet
-from recorpus.store.keys import Keys, as_keys
+from recorpus.store.keys import KeyIndex, Keys, as_keys
 from recorpus.store.lookup import Lookup
 from recorpus.store.parquet import DataFile
 from recorpus.store.spec import TableSpec
@@ -20,11 +20,15 @@ _FILES_TO_MERGE = 8
 _FILE_BYTES = 2**27  # In memory.
 
 
+def outside(index: KeyIndex) -> Keep:
+    return lambda keys: index.find(keys) < 0
+
+
 def supersede(writer: Writer, spec: TableSpec, files: Sequence[DataFile]) -> None:
     """Commit results of one fingerprint in place of any stored under the same keys."""
     fresh = Lookup(writer.location, spec, files).index
     old = writer.head(spec).files(files[0].fingerprint)
-    add, remove = filtered(writer, spec, old, lambda keys: fresh.find(keys) < 0)
+    add, remove = filtered(writer, spec, old, outside(fresh))
     writer.commit(spec, [*files, *add], remove)
 
 

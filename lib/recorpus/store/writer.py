@@ -100,7 +100,6 @@ class Writer:
         return {name: self.head(spec).version for name, spec in TABLES.items() if spec != VERSIONS}
 
     def publish(self, version: Version) -> None:
-        cancel.point_of_no_return()
         self.set_versions(pa.concat_tables([self.store.version_rows, versions.to_rows([version])]))
 
     def set_versions(self, rows: pa.Table) -> None:

@@ -34,7 +34,8 @@ class Completion:
                     self._want(name, texts[kind])
             pipeline.drain()
             if pipeline.recipe.induces:
-                self._want_with_schemas(part, texts[Kind.CHUNK])
+                schemas = self._writer.lookup(SCHEMAS, pipeline.backlogs[SCHEMAS.name].fingerprint)
+                self._want(MENTIONS.name, with_schemas(part, schemas))
                 pipeline.drain()
 
     def headers(self, headers: pa.Table) -> None:
@@ -42,15 +43,6 @@ class Completion:
         wanted = headers.select(["text_hash", "tokens", "header", "input_hash"])
         self._want(VECTORS.name, wanted.rename_columns({"header": "context"}))
         self._pipeline.drain()
-
-    def _want_with_schemas(self, documents: pa.Table, chunks: pa.Table) -> None:
-        bodies = documents["body_hash"].take(pc.list_parent_indices(documents["chunks"]))
-        schemas = self._writer.lookup(SCHEMAS, self._pipeline.backlogs[SCHEMAS.name].fingerprint)
-        context = schemas.fetch(bodies, ["schema"])[0]
-        keys = map(input_hash, chunks["text_hash"].to_pylist(), context.to_pylist())
-        self._want(
-            MENTIONS.name, put(chunks, context=context, input_hash=pa.array(keys, pa.string()))
-        )
 
     def _want(self, stage: str, wanted: pa.Table) -> None:
         backlog = self._pipeline.backlogs[stage]
@@ -84,3 +76,12 @@ def texts_of(documents: pa.Table) -> dict[Kind, pa.Table]:
         Kind.TITLE: guessed("title_hash", _TOKENS_OF_A_TITLE),
         Kind.BODY: guessed("body_hash", _TOKENS_OF_A_BODY),
     }
+
+
+def with_schemas(documents: pa.Table, schemas: Lookup) -> pa.Table:
+    """Documents' chunks, each with its document's induced schema as `context`, and its key."""
+    chunks = texts_of(documents)[Kind.CHUNK]
+    bodies = documents["body_hash"].take(pc.list_parent_indices(documents["chunks"]))
+    context = schemas.fetch(bodies, ["schema"])[0]
+    keys = map(input_hash, chunks["text_hash"].to_pylist(), context.to_pylist())
+    return put(chunks, context=context, input_hash=pa.array(keys, pa.string()))

@@ -1,0 +1,1 @@
+"""Checks that a store is whole, equals a rebuild, and has what it needs to run."""

@@ -1,0 +1,101 @@
+"""Drops what is damaged from a store, and lets a run compute it again."""
+
+import dataclasses
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from recorpus.errors import DamagedStore
+from recorpus.machines import Machines
+from recorpus.options import Options
+from recorpus.proof import integrity
+from recorpus.report import Report
+from recorpus.run import run
+from recorpus.store import parquet, rewrite
+from recorpus.store.derived import DERIVED
+from recorpus.store.keys import KeyIndex, as_keys
+from recorpus.store.schemas import DOCUMENTS, RESULTS, TEXTS
+from recorpus.store.spec import TableSpec
+from recorpus.store.store import Snapshot, Store
+from recorpus.store.versions import Version, to_rows
+from recorpus.store.writer import Writer
+from recorpus.upkeep.collect import repinned
+from recorpus.upkeep.reachable import reachable, stored_documents
+
+
+def repair(store: Store, report: Report, machines: Machines, *, release: bool = False) -> list[int]:
+    """Publish a whole version. Returns the earlier versions that were past repair and are gone."""
+    store.snapshot()
+    with Writer(store) as writer:
+        for spec in RESULTS:
+            _drop_damaged(writer, spec)
+        _drop_documents_without_texts(writer)
+    run(store, Options(repair=True, release=release), report, machines)
+    with Writer(store) as writer:
+        *earlier, latest = repinned(writer, store.versions(), everyone=True)
+        mended = {version.number: _mended(writer, version) for version in earlier}
+        writer.set_versions(to_rows([*filter(None, mended.values()), latest]))
+    return [number for number, version in mended.items() if not version]
+
+
+def _drop_damaged(writer: Writer, spec: TableSpec) -> None:
+    files = writer.head(spec).files()
+    found = parquet.each(lambda file: integrity.inspect(writer.location, spec, file), files)
+    for file, damage in zip(files, found, strict=True):
+        if damage:
+            wrong = KeyIndex(as_keys(pa.array(damage.keys, pa.string())))
+            sound = rewrite.merged(writer, spec, [file], rewrite.outside(wrong)) if wrong else []
+            writer.commit(spec, sound, [file])
+
+
+def _drop_documents_without_texts(writer: Writer) -> None:
+    """Only reading a file again brings its text back."""
+    texts, stored = writer.lookup(TEXTS), writer.lookup(DOCUMENTS)
+    keys = writer.head(DOCUMENTS).read(["document_key"])[0].combine_chunks()
+    lacking = []
+    for part in stored_documents(stored, keys):
+        chunks = pc.struct_field(pc.list_flatten(part["chunks"]), "text_hash")
+        lacking.append(
+            part["document_key"].take(
+                pc.list_parent_indices(part["chunks"]).filter(~texts.has(chunks))
+            )
+        )
+        for column in ("title_hash", "body_hash"):
+            having = part.filter(pc.is_valid(part[column]))
+            lacking.append(having["document_key"].filter(~texts.has(having[column])))
+    if lacking:
+        index = KeyIndex(np.concatenate([as_keys(column) for column in lacking]))
+        add, remove = rewrite.filtered(writer, DOCUMENTS, stored.files, rewrite.outside(index))
+        if remove:
+            writer.commit(DOCUMENTS, add, remove)
+
+
+def _mended(writer: Writer, version: Version) -> Version | None:
+    """A version with damaged corpus-level tables gets them made again whenever it is read."""
+    if not _readable(writer, version, DERIVED):
+        names = {spec.name for spec in DERIVED}
+        version = dataclasses.replace(
+            version, pins={n: p for n, p in version.pins.items() if n not in names}
+        )
+    with suppress(DamagedStore):
+        stored = {spec.name: spec for spec in RESULTS}
+        used = reachable(writer, [version])
+        if all(
+            (writer.lookup(stored[name], stage).index.find(index.keys) >= 0).all()
+            for (name, stage), index in used.items()
+        ):
+            return version
+    return None
+
+
+def _readable(writer: Writer, version: Version, specs: Sequence[TableSpec]) -> bool:
+    snapshot = Snapshot(writer.store, version)
+    pinned = [spec for spec in specs if spec.name in version.pins]
+    return not any(
+        integrity.inspect(writer.location, spec, file)
+        for spec in pinned
+        for file in snapshot.files(spec)
+    )
