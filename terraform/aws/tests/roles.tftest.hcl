@@ -57,14 +57,18 @@ run "roles_have_the_least_privilege" {
     error_message = "The autoscaler may change this cluster's pools alone."
   }
   assert {
-    condition = {
-      for name, role in aws_iam_role.this :
-      name => one(jsondecode(role.assume_role_policy).Statement).Condition.StringEquals["issuer:sub"]
-      } == {
-      ray        = "system:serviceaccount:recorpus:ray"
-      spark      = "system:serviceaccount:recorpus:spark"
-      autoscaler = "system:serviceaccount:kube-system:cluster-autoscaler"
-    }
+    # Named one by one: Terraform 1.15 crashes when a failure makes it print a whole role.
+    condition = [
+      for policy in [
+        aws_iam_role.this["ray"].assume_role_policy,
+        aws_iam_role.this["spark"].assume_role_policy,
+        aws_iam_role.this["autoscaler"].assume_role_policy,
+      ] : one(jsondecode(policy).Statement).Condition.StringEquals["issuer:sub"]
+      ] == [
+      "system:serviceaccount:recorpus:ray",
+      "system:serviceaccount:recorpus:spark",
+      "system:serviceaccount:kube-system:cluster-autoscaler",
+    ]
     error_message = "Each role must trust one service account."
   }
 }
