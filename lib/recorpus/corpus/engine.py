@@ -2,11 +2,13 @@
 
 import os
 import re
+import subprocess
 import sys
 import tempfile
 import uuid
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +27,8 @@ from recorpus.workers.pool import Pool
 from recorpus.workers.process import Process, WorkerDied
 
 _LOG_TAIL_BYTES = 1500
+_DESCRIBE_SECONDS = 120
+_LEAVING_SECONDS = 2
 _DATA_FILE = re.compile(r".*/[^._/][^/]*\.parquet")
 
 
@@ -32,21 +36,22 @@ class Engine:
     """Spark runs in a child process: it starts beside other work, and dies with the run."""
 
     def __init__(self, settings: Corpus, store_uri: str) -> None:
-        self._session = _session(settings, store_uri)
+        self._target = _target(settings, store_uri)
         self._resources = ExitStack()
         self._pool = Pool(self._process)
         self._warmed = False
 
     def serves(self, settings: Corpus, store_uri: str) -> bool:
-        return self._session == _session(settings, store_uri)
+        return self._target == _target(settings, store_uri)
 
     def warm(self) -> None:
-        if not self._warmed:
+        """A cluster is not asked early: its executors would idle for as long as models run."""
+        if not (self._warmed or self._target.shared):
             self._warmed = True
-            self._pool.submit(1, session.warm, *self._session)
+            self._pool.submit(1, session.warm, self._target)
 
     def describe(self) -> str:
-        return str(self._result(session.describe))
+        return str(self._result(session.describe, _DESCRIBE_SECONDS))
 
     def derive(self, writer: Writer, recipe: Recipe, fingerprints: Mapping[str, str]) -> None:
         """Compute the corpus-level tables from the heads of the others, and commit them."""
@@ -84,38 +89,40 @@ class Engine:
             aliases=recipe.settings.graph.aliases,
             headers=recipe.settings.context.graph_header,
         )
-        return self._result(session.run_job, step, request)
+        return self._result(session.run_job, recipe.settings.workers.wait_seconds, step, request)
 
     def _result(self, function: Callable[..., Any], *args: object) -> Any:
         try:
-            return self._pool.submit(1, function, *self._session, *args).result()
+            return self._pool.submit(1, function, self._target, *args).result()
         except WorkerDied as death:
             raise RecorpusError(f"The corpus job died: {death}.{self._log_tail()}") from None
         except session.NotStarted as error:
             raise RecorpusError(f"{error}{self._log_tail()}") from None
 
-    def _process(self) -> Process:
-        # The process is killed when the run ends, so it cannot remove its own temporary files.
-        self._scratch = self._resources.enter_context(
+    @cached_property
+    def _scratch(self) -> str:
+        """The process is killed when the run ends, so it cannot remove its own temporary files."""
+        return self._resources.enter_context(
             tempfile.TemporaryDirectory(prefix="recorpus-", ignore_cleanup_errors=True)
         )
+
+    def _process(self) -> Process:
         self._log = self._resources.enter_context(Path(self._scratch, "log").open("a+b"))  # noqa: SIM115
         env = {
             "RUST_LOG": "error",
             "PYSPARK_PYTHON": sys.executable,
             "SPARK_LOCAL_DIRS": self._scratch,
         }
-        return Process(
+        return (_Guest if self._target.shared else Process)(
             env | dict(os.environ) | {"TMPDIR": self._scratch}, output=self._log.fileno()
         )
 
     def _root(self, uri: str) -> str:
         if uri.startswith(s3.SCHEME):
-            return uri.replace(s3.SCHEME, "s3a://", 1) if self._session[0] else uri
+            return uri.replace(s3.SCHEME, "s3a://", 1) if self._target.master else uri
         if re.fullmatch(r"[\w./-]+", uri, re.ASCII):
             return uri
         # Both engines take a path for a URL or a glob, so one with odd characters goes by a link.
-        self.warm()
         link = Path(self._scratch, uuid.uuid4().hex)
         link.symlink_to(uri)
         return str(link)
@@ -126,7 +133,19 @@ class Engine:
         return f" Its last output:\n{tail.decode(errors='replace').strip()}" if size else ""
 
 
-def _session(settings: Corpus, store_uri: str) -> tuple[str | None, int | None, bool]:
-    on_spark = settings.engine == "spark" or (settings.engine == "auto" and settings.master)
-    master = (settings.master or "local[*]") if on_spark else None
-    return master, settings.partitions, store_uri.startswith(s3.SCHEME)
+class _Guest(Process):
+    """Is given a moment to end its session, so that a cluster drops its work at once."""
+
+    def close(self) -> None:
+        if child := self._child:
+            child.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(_LEAVING_SECONDS)
+        super().close()
+
+
+def _target(settings: Corpus, store_uri: str) -> session.Target:
+    master = session.SUBMITTED if "PYSPARK_GATEWAY_PORT" in os.environ else settings.master
+    if settings.engine != "auto":
+        master = (master or "local[*]") if settings.engine == "spark" else None
+    return session.Target(master, settings.partitions, store_uri.startswith(s3.SCHEME))

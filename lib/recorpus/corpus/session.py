@@ -3,51 +3,60 @@
 import functools
 import os
 import shutil
+import signal
+import threading
+import time
 import warnings
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from recorpus import s3
+from recorpus.corpus import jvm
 from recorpus.corpus.request import Request
 from recorpus.errors import RecorpusError, UsageError
+from recorpus.workers.reach import require_listening
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
-DELTA_PACKAGE = "io.delta:delta-spark_4.2_2.13:4.4.1"
-S3_PACKAGE = "org.apache.hadoop:hadoop-aws:3.5.0"
 CONNECT = "sc://"
-_AWS_CREDENTIALS = "software.amazon.awssdk.auth.credentials.DefaultCredentialsProvider"
+SUBMITTED = "spark-submit"
+"""In place of a master: the one that `spark-submit` was given, on the JVM that it started."""
+_CONNECT_PORT, _MASTER_PORT = 15002, 7077
 
 
 class NotStarted(RecorpusError):
     """The reason is in what the process printed."""
 
 
-def run_job(
-    master: str | None, partitions: int | None, on_s3: bool, step: str, request: Request
-) -> Any:
+class Target(NamedTuple):
+    master: str | None
+    partitions: int | None
+    on_s3: bool
+
+    @property
+    def shared(self) -> bool:
+        """Whether others use this Spark too, and it outlives the run."""
+        return bool(self.master and not self.master.startswith("local"))
+
+
+def run_job(target: Target, patience: int, step: str, request: Request) -> Any:
     """Call one function of the job."""
-    spark = start(master, partitions, on_s3)
+    spark = start(*target)
     from recorpus.corpus import job
 
-    try:
-        return getattr(job, step)(spark, request)
-    except Exception as error:  # Each engine has its own classes, and none of them pickles.
-        raise RecorpusError(f"The corpus job failed: {_first_lines(error)}") from None
+    return _watched(target, patience, lambda: getattr(job, step)(spark, request))
 
 
-def describe(master: str | None, partitions: int | None, on_s3: bool) -> str:
-    spark = start(master, partitions, on_s3)
-    try:
-        spark.range(3).collect()
-    except Exception as error:
-        raise RecorpusError(f"Spark cannot run a query: {_first_lines(error)}") from None
-    return f"Spark {spark.version} on {master} ran a query" if master else "Sail ran a query"
+def describe(target: Target, patience: int) -> str:
+    spark = start(*target)
+    _watched(target, patience, lambda: spark.range(3).collect())
+    return f"{f'Spark {spark.version} on {target.master}' if target.master else 'Sail'} ran a query"
 
 
-def warm(master: str | None, partitions: int | None, on_s3: bool) -> None:
-    start(master, partitions, on_s3)
+def warm(target: Target) -> None:
+    start(*target)
 
 
 @functools.cache
@@ -56,17 +65,55 @@ def start(master: str | None, partitions: int | None, on_s3: bool) -> "SparkSess
     warnings.simplefilter("ignore")
     if master is None:
         return _connect(_embedded(partitions, on_s3))
-    if master.startswith(CONNECT):
-        return _connect(master)
-    if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
-        raise UsageError(
-            "corpus.engine=spark needs Java 17 or later. Install it, or pass "
-            "--set corpus.engine=embedded."
-        )
+    opener = _remote if master.startswith(CONNECT) else _jvm
     try:
-        return _jvm(master, partitions, on_s3)
+        spark = opener(master, partitions, on_s3)
+    except RecorpusError:
+        raise
     except Exception as error:
         raise NotStarted(f"Spark did not start on {master}: {_first_lines(error)}") from None
+    signal.signal(signal.SIGTERM, lambda *_: _leave(spark))
+    return spark
+
+
+def _leave(spark: "SparkSession") -> None:
+    """A Spark Connect server goes on with the queries of a client that merely vanishes."""
+    try:
+        spark.stop()
+    finally:
+        os._exit(128 + signal.SIGTERM)
+
+
+def _watched(target: Target, patience: int, work: Callable[[], Any]) -> Any:
+    """Left alone, Spark waits for an executor for ever."""
+    result: Future[Any] = Future()
+
+    def attempt() -> None:
+        try:
+            result.set_result(work())
+        except Exception as error:  # Each engine has its own classes, and none of them pickles.
+            result.set_exception(RecorpusError(f"The corpus job failed: {_first_lines(error)}"))
+
+    threading.Thread(target=attempt, daemon=True).start()
+    served = time.monotonic()
+    while not wait([result], timeout=1).done:
+        if not _lacks_executors(target):
+            served = time.monotonic()
+        elif time.monotonic() - served > patience:
+            raise RecorpusError(
+                f"Spark on {target.master} provided no executor within {patience} seconds. Check "
+                "that it has a worker with free cores and memory, or raise workers.wait_seconds. "
+                "Finished work is kept for the next run."
+            )
+    return result.result()
+
+
+def _lacks_executors(target: Target) -> bool:
+    if not target.shared or str(target.master).startswith(CONNECT):
+        return False
+    context: Any = start(*target).sparkContext._jsc.sc()
+    # The driver is listed among them.
+    return not context.isLocal() and len(context.statusTracker().getExecutorInfos()) < 2
 
 
 def _connect(address: str) -> "SparkSession":
@@ -92,50 +139,40 @@ def _embedded(partitions: int | None, on_s3: bool) -> str:
 _servers: list[object] = []  # A server stops when it is collected.
 
 
+def _remote(address: str, partitions: int | None, on_s3: bool) -> "SparkSession":
+    require_listening("corpus.master", address, _CONNECT_PORT)
+    spark = _connect(address)
+    if partitions:
+        spark.conf.set("spark.sql.shuffle.partitions", partitions)
+    return spark
+
+
 def _jvm(master: str, partitions: int | None, on_s3: bool) -> "SparkSession":
     from pyspark.sql import SparkSession
 
-    builder = SparkSession.builder.master(master).appName("recorpus")
-    for key, value in jvm_settings(master, partitions, on_s3).items():
-        builder = builder.config(key, value)
-    return builder.getOrCreate()
+    if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
+        raise UsageError(
+            "corpus.engine=spark needs Java 17 or later. Install it, or pass "
+            "--set corpus.engine=embedded."
+        )
+    if master.startswith("spark://") and "," not in master:  # Of several, one may be down.
+        require_listening("corpus.master", master, _MASTER_PORT)
+    if master == SUBMITTED:
+        settings = _submitted(partitions, on_s3)
+    else:
+        settings = jvm.settings(master, partitions, on_s3) | {"spark.master": master}
+    return SparkSession.builder.config(map=dict(settings)).getOrCreate()
 
 
-def jvm_settings(master: str, partitions: int | None, on_s3: bool) -> dict[str, str]:
-    """No secret is among them: they reach a command line. Hadoop finds credentials by itself."""
-    settings = {
-        "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
-        "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
-        "spark.ui.showConsoleProgress": "false",
-    }
-    if master.startswith("local"):
-        settings |= {
-            "spark.ui.enabled": "false",
-            "spark.driver.host": "127.0.0.1",
-            "spark.databricks.delta.snapshotPartitions": "1",
-        }
-        partitions = partitions or os.cpu_count()
-    if partitions:
-        settings["spark.sql.shuffle.partitions"] = str(partitions)
-    if packages := [p for p in (DELTA_PACKAGE, *([S3_PACKAGE] * on_s3)) if not _installed(p)]:
-        settings["spark.jars.packages"] = ",".join(packages)
-    if on_s3:
-        hadoop = {
-            "aws.credentials.provider": _AWS_CREDENTIALS,
-            "endpoint.region": os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION"),
-            "endpoint": s3.endpoint(),
-            "path.style.access": s3.endpoint() and "true",
-        }
-        settings |= {f"spark.hadoop.fs.s3a.{key}": value for key, value in hadoop.items() if value}
-    return settings
+def _submitted(partitions: int | None, on_s3: bool) -> dict[str, str]:
+    """This JVM is running already: it has its master and the user's options, and takes no jars."""
+    from pyspark import SparkConf, SparkContext
 
-
-def _installed(package: str) -> bool:
-    """Whether a jar is part of this Spark, as it is in an image, so that nothing is fetched."""
-    from pyspark.find_spark_home import _find_spark_home
-
-    jars = Path(_find_spark_home(), "jars")
-    return any(jars.glob(f"*{package.split(':')[1]}-*.jar"))
+    SparkContext._ensure_initialized()
+    given = dict(SparkConf().getAll())
+    if missing := jvm.missing(on_s3, given.get("spark.jars", "").split(",")):
+        raise UsageError(f"The corpus job needs `spark-submit --packages {','.join(missing)}`.")
+    return jvm.settings(given["spark.master"], partitions, on_s3, given)
 
 
 def _first_lines(error: Exception) -> str:
