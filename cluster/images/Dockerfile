@@ -41,6 +41,12 @@ RUN pip install "vllm==${VLLM_VERSION}" "ray[default]==$(python -c 'import ray; 
 
 FROM ${VARIANT}
 ARG EXTRAS=ray
+# OCR uses OpenCV, whose wheel links to these.
+RUN case "${EXTRAS}" in *ocr*) \
+        apt-get update \
+        && apt-get install --yes --no-install-recommends libgl1 libglib2.0-0t64 \
+        && rm -rf /var/lib/apt/lists/* ;; \
+    esac
 COPY --from=jars /jars/ /usr/local/lib/python3.11/site-packages/pyspark/jars/
 RUN --mount=type=bind,target=/tmp/source \
     pip install "/tmp/source[${EXTRAS}]" \

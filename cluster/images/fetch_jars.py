@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pyspark
 
-from recorpus.corpus.session import DELTA_PACKAGE, S3_PACKAGE
+from recorpus.corpus.jvm import DELTA_PACKAGE, S3_PACKAGE
 
 _COPY = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
 _COORDINATES = "<groupId>{}</groupId><artifactId>{}</artifactId><version>{}</version>"

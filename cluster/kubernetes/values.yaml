@@ -42,4 +42,4 @@ spark:
 nightly:
   # A cron expression in UTC. With none, nothing is scheduled.
   schedule: ""
-  arguments: [--config, conf/gpu-cluster.toml]
+  arguments: [--config, conf/gpu-cluster.toml, --summary-only]

@@ -31,11 +31,7 @@ resource "helm_release" "autoscaler" {
       # A pool with no capacity must give way to the next well within workers.wait_seconds.
       max-node-provision-time = "8m"
     }
-    # A string, because the keys must stay integers.
-    expanderPriorities = <<-YAML
-      20: [".*-spot-.*"]
-      10: [".*"]
-    YAML
+    expanderPriorities = { 20 = [".*-spot-.*"], 10 = [".*"] }
   })]
 }
 

@@ -9,12 +9,13 @@ from pathlib import Path
 import jsonschema
 import pytest
 import yaml
-from programs import require
 
+from programs import require
 from recorpus.recipe.validate import validate
 
 ROOT = Path(__file__).parents[2]
 OPERATOR = "github.com/ray-project/kuberay/ray-operator"
+IN_IMAGE = ("conf/", "jobs/")
 REQUIRED = {
     "image": {"repository": "registry.example/corpus", "tag": "1"},
     "region": "eu-west-1",
@@ -148,10 +149,13 @@ def test_the_gpu_recipe_asks_for_what_the_cluster_has(manifests, groups):
     ]
 
 
-def test_the_nightly_job_is_given_every_source():
+def test_the_nightly_job_names_files_that_exist_and_every_source():
     [cron] = of_kind(render(REQUIRED | EVERY_OPTION), "CronJob")
     [container] = cron["spec"]["jobTemplate"]["spec"]["template"]["spec"]["containers"]
     assert container["args"][-2:] == ["--set", "sources.news.uri=s3://archive/daily news"]
+    files = [word for word in container["command"] + container["args"] if word.startswith(IN_IMAGE)]
+    assert len(files) == 3
+    assert all((ROOT / file).is_file() for file in files)
 
 
 @pytest.mark.parametrize("key", REQUIRED)

@@ -26,10 +26,18 @@ spec:
                     secretKeyRef:
                       name: recorpus
                       key: auth_token
-              command: [ray, job, submit, --address, "http://recorpus-head-svc:8265", --]
+              command:
+                - ray
+                - job
+                - submit
+                - --address
+                - http://recorpus-head-svc:8265
+                - --runtime-env
+                - jobs/runtime-env.yaml
+                - --
               args:
                 - python
-                - /opt/recorpus/jobs/ray_job.py
+                - jobs/ray_job.py
                 {{- range $.Values.nightly.arguments }}
                 - {{ quote . }}
                 {{- end }}

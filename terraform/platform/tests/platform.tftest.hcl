@@ -34,11 +34,11 @@ run "pools_can_grow_from_zero" {
   }
 }
 
-run "jobs_are_given_the_store_and_every_source" {
+run "the_dag_is_given_the_store_and_every_source" {
   command = plan
 
   assert {
-    condition     = endswith(join(" ", output.job_arguments), "--store s3://corpus/store --set sources.news.uri=s3://archive/news")
-    error_message = "The job's arguments must name the store and the sources."
+    condition     = output.airflow_variable.store == "s3://corpus/store" && contains(output.airflow_variable.arguments, "sources.news.uri=s3://archive/news")
+    error_message = "The DAG's variable must name the store and the sources."
   }
 }
