@@ -23,7 +23,7 @@ def hardware(device: str) -> str:
     """The processor and library versions under which results are bit-equal."""
     from importlib.metadata import PackageNotFoundError, version
 
-    libraries = ["torch", "transformers", "tokenizers", "numpy"]
+    libraries = ["torch", "transformers", "tokenizers", "numpy", "vllm"]
     if device == "cuda":
         import torch
 

@@ -10,6 +10,7 @@ from recorpus.models.encoder import Encoder, load_encoder, require_finite
 from recorpus.models.identity import Model, locate
 from recorpus.models.pooling import Pooling, read_pooling, read_steps
 from recorpus.models.tokens import load_tokenizer, model_inputs
+from recorpus.models.vllm_encoder import VllmEncoder
 
 EMBED_RULES = 1
 
@@ -51,10 +52,25 @@ class Embedder:
 
 
 def load_embedder(
-    model: Model, *, precision: str, device: str, threads: int, longest: int
+    model: Model,
+    *,
+    precision: str,
+    device: str,
+    threads: int,
+    longest: int,
+    backend: str = "transformers",
+    engines: int = 1,
 ) -> Embedder:
-    """`threads` and `longest`, the usual limit of an input, affect only the speed."""
+    """`longest` is the usual limit of an input, and `engines` how many of vLLM share the device.
+
+    Like `threads`, they change no result.
+    """
     folder = locate(model)
+    if backend == "vllm":
+        engine = VllmEncoder(
+            model, folder, precision=precision, device=device, longest=longest, engines=engines
+        )
+        return Embedder(model, folder, engine)
     encoder = load_encoder(
         folder,
         precision=precision,

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Protocol, runtime_checkable
 
-from recorpus.errors import UsageError
+from recorpus.models.backends import require_backend
 from recorpus.models.extraction import DEFAULT_SCHEMA, Extraction, Mention, Relation, Schema
 from recorpus.models.identity import Model
 
@@ -20,16 +19,15 @@ __all__ = [
     "Relation",
     "Schema",
     "load_extractor",
-    "require_backend",
 ]
 
 EXTRACT_RULES = 1
 
-# Each back end is named for its library: its module here, its class, and how to get the library.
+# Each back end's module here, and its class.
 BACKENDS = {
-    "transformers": ("tagger", "Tagger", "pip install transformers"),
-    "gliner2": ("gliner", "Gliner", "pip install 'recorpus[gliner2]'"),
-    "vllm": ("generator", "Generator", "pip install vllm, in an environment of its own"),
+    "transformers": ("tagger", "Tagger"),
+    "gliner2": ("gliner", "Gliner"),
+    "vllm": ("generator", "Generator"),
 }
 
 
@@ -49,14 +47,6 @@ class InducingExtractor(Extractor, Protocol):
         """The types that suit a document."""
 
 
-def require_backend(backend: str) -> None:
-    """Fails if this machine cannot run the back end. Imports nothing."""
-    if backend not in BACKENDS:
-        raise UsageError(f"Unknown back end {backend!r}. Use one of {', '.join(BACKENDS)}.")
-    if find_spec(backend) is None:
-        raise UsageError(f"The {backend} back end is not installed: {BACKENDS[backend][2]}.")
-
-
 def load_extractor(
     model: Model,
     *,
@@ -66,9 +56,11 @@ def load_extractor(
     threads: int,
     threshold: float,
     schema: Schema,
+    engines: int = 1,
 ) -> Extractor:
+    """`engines` is how many vLLM engines share the device."""
     require_backend(backend)
-    module, name, _ = BACKENDS[backend]
+    module, name = BACKENDS[backend]
     extractor: Extractor = getattr(import_module(f"recorpus.models.{module}"), name)(
         model,
         precision=precision,
@@ -76,5 +68,6 @@ def load_extractor(
         threads=threads,
         threshold=threshold,
         schema=schema,
+        **({"engines": engines} if backend == "vllm" else {}),
     )
     return extractor

@@ -1,14 +1,12 @@
-"""The `vllm` back end: a language model with structured output, at temperature 0."""
+"""The `vllm` extractor: a language model with structured output, at temperature 0."""
 
-import os
 import threading
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date
 
 from recorpus.errors import UsageError
-from recorpus.models import prompts
-from recorpus.models.encoder import require_device
+from recorpus.models import prompts, vllm_engine
 from recorpus.models.extraction import Extraction, Schema
 from recorpus.models.findings import assemble_windows
 from recorpus.models.identity import Model, locate
@@ -16,13 +14,10 @@ from recorpus.models.prompts import Answer, Question
 from recorpus.models.tokens import load_tokenizer
 from recorpus.models.windows import Window, text_windows
 
-_DTYPES = {"fp32": "float32", "bf16": "bfloat16", "fp16": "float16"}
 _CONTEXT = 4096
 _LONGEST_ANSWER = 2048
 # Short enough that its names fit in an answer.
 _LONGEST_PASSAGE = 768
-# Only GPUs have a batch-invariant mode, so a CPU takes one whole request at a time.
-_ALONE = {"max_num_seqs": 1, "max_num_batched_tokens": _CONTEXT, "enforce_eager": True}
 _MESSAGE = "<<message>>"
 # Some chat templates print today's date, which would make results depend on the clock.
 _TODAY = date(2025, 1, 1)
@@ -40,10 +35,8 @@ class Generator:
         threads: int,
         threshold: float,
         schema: Schema,
+        engines: int,
     ) -> None:
-        require_device(precision, device)
-        if precision not in _DTYPES:
-            raise UsageError(f"The vllm back end has no {precision}. Use bf16 or fp32.")
         folder = locate(model)
         self._threshold, self._schema = threshold, schema
         self._context = min(model.max_tokens, _CONTEXT)
@@ -53,30 +46,14 @@ class Generator:
         # From here on, text that spells a control token is only text, and cannot end the turn.
         self._tokenizer.encode_special_tokens = True
         self._lock = threading.Lock()
-
-        os.environ.setdefault("VLLM_NO_USAGE_STATS", "1")
-        os.environ.setdefault("VLLM_LOGGING_STREAM", "ext://sys.stderr")
-        os.environ.setdefault("VLLM_LOGGING_LEVEL", "WARNING")
-        # The engine stays on this machine, so it need not look for an outside address.
-        os.environ.setdefault("VLLM_HOST_IP", "127.0.0.1")
-        if device == "cuda":
-            os.environ["VLLM_BATCH_INVARIANT"] = "1"
-        else:
-            # In GB. One request needs little, and by default vLLM takes most of the memory.
-            os.environ.setdefault("VLLM_CPU_KVCACHE_SPACE", "2")
-        from vllm import LLM
-
-        self._llm = LLM(
-            str(folder),
-            dtype=_DTYPES[precision],
-            max_model_len=self._context,
-            trust_remote_code=False,
+        self._llm = vllm_engine.start(
+            folder,
+            precision=precision,
+            device=device,
+            context=self._context,
+            engines=engines,
             generation_config="vllm",
-            seed=0,
-            # After a cached prefix the rest is summed in another order.
-            enable_prefix_caching=False,
             structured_outputs_config={"backend": "xgrammar", "disable_any_whitespace": True},
-            **({} if device == "cuda" else _ALONE),
         )
 
     def extract(

@@ -48,6 +48,13 @@ class Recipe:
     def precision(self, group: str) -> str:
         return str(getattr(self.settings, group).precision)
 
+    def backend(self, group: str) -> str:
+        return str(getattr(self.settings, group).backend)
+
+    @property
+    def vllm_engines(self) -> int:
+        return sum(self.backend(group) == "vllm" for group in self.models)
+
     def schema(self, group: str) -> Schema:
         """What the `extract` or `redact` model looks for."""
         if group == "redact":
@@ -81,12 +88,13 @@ def resolve(
 ) -> Recipe:
     """`device` is asked only when a precision is chosen, since the answer may cost a cluster."""
     tree, models = given.model_dump(), {}
-    for group in _groups_in_use(given):
+    for group in groups_in_use(given):
         choice: ModelChoice = getattr(given, group)
         models[group] = model = _model(group, choice, last, download)
         pinned = getattr(last.settings, group).precision if last else None
         tree[group] |= {
             "revision": model.revision,
+            "backend": backend(group, given, last),
             "precision": choice.precision or pinned or ("bf16" if device() == "cuda" else "fp32"),
         } | {name: getattr(model, name) for name in _PROMPTS & set(tree[group])}
     if (extract := given.extract).backend != "transformers":
@@ -99,12 +107,18 @@ def resolve(
     return Recipe(given, validate(tree), models)
 
 
+def backend(group: str, given: Settings, last: Recipe | None) -> str:
+    """One that is left open stays as it was, since another would compute every result again."""
+    pinned = getattr(last.settings, group).backend if last else None
+    return str(getattr(given, group).backend or pinned or "transformers")
+
+
 def model_types(settings: Settings) -> list[str]:
     """The types to redact that no pattern finds."""
     return sorted(set(settings.redact.types) - set(PATTERN_TYPES))
 
 
-def _groups_in_use(given: Settings) -> list[str]:
+def groups_in_use(given: Settings) -> list[str]:
     groups = [group for group in ("embed", "extract") if getattr(given, group).model != NO_MODEL]
     if not (types := model_types(given)):
         return groups

@@ -53,7 +53,7 @@ class ModelChoice(Group):
 
 class Embed(ModelChoice):
     model: Text = "ibm-granite/granite-embedding-small-english-r2"
-    backend: Literal["transformers"] = "transformers"
+    backend: Literal["transformers", "vllm"] | None = None
     document_prompt: str | None = None
     query_prompt: str | None = None
 

@@ -25,6 +25,7 @@ class Dense:
             device="cpu",  # A query is too short to repay a GPU's compilation.
             threads=os.cpu_count() or 1,
             longest=recipe.max_tokens,
+            backend="transformers",  # Nor vLLM's start, and this machine need not have it.
         )
         # Equal texts share a row, so they tie exactly, and the tie goes by the chunks' order.
         distinct = pc.dictionary_encode(keys.combine_chunks())

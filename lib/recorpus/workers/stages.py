@@ -79,6 +79,8 @@ def _embed(recipe: Recipe, placement: Placement) -> Compute:
         recipe.models["embed"],
         precision=recipe.precision("embed"),
         longest=longest,
+        backend=recipe.backend("embed"),
+        engines=recipe.vllm_engines,
         **vars(placement),
     )
 
@@ -158,13 +160,20 @@ def _finder(recipe: Recipe, group: str, placement: Placement) -> Extractor:
     if choice.backend == "transformers":  # It takes no schema, so one copy can serve both groups.
         types = ((), ())
     return _extractor(
-        recipe.models[group], choice.backend, choice.precision, choice.threshold, types, placement
+        *(recipe.models[group], choice.backend, choice.precision, choice.threshold),
+        *(types, placement, recipe.vllm_engines),
     )
 
 
 @functools.lru_cache(2)
 def _extractor(
-    model: Model, backend: str, precision: str, threshold: float, types: Any, placement: Placement
+    model: Model,
+    backend: str,
+    precision: str,
+    threshold: float,
+    types: Any,
+    placement: Placement,
+    engines: int,
 ) -> Extractor:
     schema = Schema(dict(types[0]), dict(types[1]))
     return load_extractor(
@@ -173,6 +182,7 @@ def _extractor(
         precision=precision,
         threshold=threshold,
         schema=schema,
+        engines=engines,
         **vars(placement),
     )
 
