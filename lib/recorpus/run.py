@@ -6,7 +6,7 @@ from recorpus.errors import RecorpusError, StoreBusy
 from recorpus.machines import Machines
 from recorpus.options import Options
 from recorpus.publish import publish
-from recorpus.recipe.checks import check_models
+from recorpus.recipe.checks import check_backends, check_models
 from recorpus.recipe.compose import compose
 from recorpus.recipe.resolve import resolve
 from recorpus.report import Report
@@ -33,6 +33,8 @@ def run(store: Store, options: Options, report: Report, machines: Machines) -> N
             )
         settings = compose(last.given if last else None, options)
         executor = machines.executor(settings.workers)
+        if not (dry or executor.on_ray):
+            check_backends(settings, last)
         with progress.step("scan"):
             listing = scan(settings.sources)
         with progress.step("plan"):

@@ -11,7 +11,7 @@ from recorpus.models.identity import locate
 from recorpus.options import Options
 from recorpus.plan.columns import present
 from recorpus.proof import integrity
-from recorpus.recipe.checks import check_models
+from recorpus.recipe.checks import check_backends, check_models
 from recorpus.recipe.compose import compose
 from recorpus.recipe.resolve import Recipe, resolve
 from recorpus.recipe.settings import Settings
@@ -46,6 +46,8 @@ def examine(store: Store, options: Options) -> Iterator[Finding]:
     yield _tried("corpus engine", partial(_engine, settings, store))
     with closing(Executor(settings.workers)) as executor:
         try:
+            if not executor.on_ray:
+                check_backends(settings, last)
             recipe = resolve(settings, last, executor.device)
             check_models(recipe, None)
         except RecorpusError as error:
