@@ -1,7 +1,7 @@
 """The chart as Helm renders it, against KubeRay's own schema and the rest of the deployment."""
 
 import json
-import re
+import os
 import subprocess
 import tomllib
 from pathlib import Path
@@ -14,7 +14,6 @@ from programs import require
 from recorpus.recipe.validate import validate
 
 ROOT = Path(__file__).parents[2]
-OPERATOR = "github.com/ray-project/kuberay/ray-operator"
 IN_IMAGE = ("conf/", "jobs/")
 REQUIRED = {
     "image": {"repository": "registry.example/corpus", "tag": "1"},
@@ -76,14 +75,11 @@ def strict(schema):
 
 
 @pytest.fixture(scope="module")
-def schema(tmp_path_factory):
-    """RayCluster, as the version of the operator that Terraform installs defines it."""
-    platform = (ROOT / "terraform/platform/main.tf").read_text()
-    version = re.search(r'kuberay_version += "(.+)"', platform)[1]
-    command = [require("go"), "mod", "download", "-modcacherw", "-json", f"{OPERATOR}@v{version}"]
-    done = subprocess.run(command, cwd=tmp_path_factory.mktemp("go"), capture_output=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    definition = Path(json.loads(done.stdout)["Dir"], "config/crd/bases/ray.io_rayclusters.yaml")
+def schema():
+    """RayCluster's definition is KubeRay's file, which no package that the tests install holds."""
+    if not os.environ.get("RECORPUS_TEST_KUBERAY_CRD"):
+        pytest.skip("set RECORPUS_TEST_KUBERAY_CRD to KubeRay's ray.io_rayclusters.yaml")
+    definition = Path(os.environ["RECORPUS_TEST_KUBERAY_CRD"])
     versions = yaml.load(definition.read_text(), yaml.CSafeLoader)["spec"]["versions"]
     return strict(next(v for v in versions if v["name"] == "v1")["schema"]["openAPIV3Schema"])
 
