@@ -15,7 +15,7 @@ from typing import Any
 from recorpus import s3
 from recorpus.corpus import session
 from recorpus.corpus.request import Request
-from recorpus.errors import RecorpusError
+from recorpus.errors import RecorpusError, UsageError
 from recorpus.recipe.resolve import Recipe
 from recorpus.recipe.settings import Corpus
 from recorpus.store import parquet
@@ -96,7 +96,7 @@ class Engine:
             return self._pool.submit(1, function, self._target, *args).result()
         except WorkerDied as death:
             raise RecorpusError(f"The corpus job died: {death}.{self._log_tail()}") from None
-        except session.NotStarted as error:
+        except session.SparkLost as error:
             raise RecorpusError(f"{error}{self._log_tail()}") from None
 
     @cached_property
@@ -145,6 +145,11 @@ class _Guest(Process):
 
 
 def _target(settings: Corpus, store_uri: str) -> session.Target:
+    if re.search(r"[;/]token=", settings.master or ""):
+        raise UsageError(
+            "Setting corpus.master is stored, so it must not hold a token. Put that in "
+            "SPARK_CONNECT_AUTHENTICATE_TOKEN."
+        )
     master = session.SUBMITTED if "PYSPARK_GATEWAY_PORT" in os.environ else settings.master
     if settings.engine != "auto":
         master = (master or "local[*]") if settings.engine == "spark" else None

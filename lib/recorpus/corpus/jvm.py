@@ -75,6 +75,7 @@ def _defaults(master: str, on_s3: bool) -> dict[str, str]:
     if master.startswith("local"):
         found |= {
             "spark.ui.enabled": "false",
+            "spark.driver.memory": "4g",  # It is the executor too.
             "spark.driver.host": "127.0.0.1",
             "spark.databricks.delta.snapshotPartitions": "1",
             "spark.sql.shuffle.partitions": str(os.cpu_count() or 1),

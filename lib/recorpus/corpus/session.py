@@ -26,8 +26,8 @@ SUBMITTED = "spark-submit"
 _CONNECT_PORT, _MASTER_PORT = 15002, 7077
 
 
-class NotStarted(RecorpusError):
-    """The reason is in what the process printed."""
+class SparkLost(RecorpusError):
+    """Spark did not start, or its JVM died. The reason is in what the process printed."""
 
 
 class Target(NamedTuple):
@@ -71,7 +71,7 @@ def start(master: str | None, partitions: int | None, on_s3: bool) -> "SparkSess
     except RecorpusError:
         raise
     except Exception as error:
-        raise NotStarted(f"Spark did not start on {master}: {_first_lines(error)}") from None
+        raise SparkLost(f"Spark did not start on {master}: {_first_lines(error)}") from None
     signal.signal(signal.SIGTERM, lambda *_: _leave(spark))
     return spark
 
@@ -86,13 +86,17 @@ def _leave(spark: "SparkSession") -> None:
 
 def _watched(target: Target, patience: int, work: Callable[[], Any]) -> Any:
     """Left alone, Spark waits for an executor for ever."""
+    from py4j.protocol import Py4JError, Py4JJavaError
+
     result: Future[Any] = Future()
 
     def attempt() -> None:
         try:
             result.set_result(work())
         except Exception as error:  # Each engine has its own classes, and none of them pickles.
-            result.set_exception(RecorpusError(f"The corpus job failed: {_first_lines(error)}"))
+            lost = isinstance(error, Py4JError | OSError) and not isinstance(error, Py4JJavaError)
+            kind = SparkLost if lost else RecorpusError
+            result.set_exception(kind(f"The corpus job failed: {_first_lines(error)}"))
 
     threading.Thread(target=attempt, daemon=True).start()
     served = time.monotonic()
