@@ -57,4 +57,7 @@ class Progress:
         try:
             yield
         finally:
-            self.seconds[name] = round(self.seconds.get(name, 0) + self.elapsed() - start, 3)
+            self.spend(name, self.elapsed() - start)
+
+    def spend(self, name: str, seconds: float) -> None:
+        self.seconds[name] = round(self.seconds.get(name, 0) + seconds, 3)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from recorpus.cancel import point_of_no_return
-from recorpus.cli.output import say
+from recorpus.cli.output import logs_as_json, say
 from recorpus.progress import Event
 from recorpus.progress import Progress as Observed
 
@@ -33,8 +33,10 @@ class Display(ExitStack):
     def __call__(self, event: Event) -> None:
         if self._events:
             print(json.dumps(event), file=self._events)
+        if event["event"] == "step" and logs_as_json():
+            say(f"step {event['step']}", step=event["step"])
         if event["event"] == "notice":
-            say(event["message"])
+            say(event["message"], "warning")
         elif event["event"] == "progress":
             self._progress(event)
         elif event.get("step") == "corpus" and self._bars and "corpus" not in self._tasks:
@@ -49,14 +51,14 @@ class Display(ExitStack):
         if done and seconds:
             minutes, rest = divmod(round((total - done) * seconds / done), 60)
             detail += f", {done / seconds:,.0f}/s, {minutes}:{rest:02} left"
-        if sys.stderr.isatty():
+        if sys.stderr.isatty() and not logs_as_json():
             bars = self._bars = self._bars or self.enter_context(_make_bars())
             if name not in self._tasks:
                 self._tasks[name] = bars.add_task(name, detail="")
             bars.update(self._tasks[name], completed=done, total=total, detail=detail)
         elif now - self._last_line > _SECONDS_BETWEEN_LINES:
             self._last_line = now
-            say(f"{name}: {detail}")
+            say(f"{name}: {detail}", task=name, done=done, total=total)
 
 
 @contextmanager

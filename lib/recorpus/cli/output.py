@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 
 import typer
 
@@ -13,14 +14,27 @@ from recorpus.cancel import Cancelled, cancel_on_signals
 from recorpus.errors import RecorpusError
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_json_logs: list[bool] = []
 
 
 def show(text: str = "") -> None:
     _write(text, to_stderr=False)
 
 
-def say(text: str) -> None:
+def say(text: str, level: str = "info", **fields: object) -> None:
+    if _json_logs:
+        now = datetime.now(UTC).isoformat(timespec="milliseconds")
+        text = json.dumps({"time": now, "level": level, "message": text, **fields})
     _write(text, to_stderr=True)
+
+
+def log_as_json() -> None:
+    """From now on, each message is a line of JSON."""
+    _json_logs.append(True)
+
+
+def logs_as_json() -> bool:
+    return bool(_json_logs)
 
 
 def show_json(value: object) -> None:
@@ -52,7 +66,7 @@ def failures(as_json: bool, describe: Callable[[str], object] | None = None) -> 
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (RecorpusError, Cancelled, OSError) as error:
         code = getattr(error, "exit_code", 1)
-        say(f"recorpus: {error}")
+        say(f"recorpus: {error}", "error", exit_code=code)
         if as_json:
             show_json(describe(str(error)) if describe else {"error": str(error)})
         raise typer.Exit(code) from None

@@ -1,10 +1,10 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from recorpus.cli.options import DEFAULT_STORE, Config, Json, Overrides, Source, StoreUri, flag
-from recorpus.cli.output import counted, document_name, failures, say, show, show_json
+from recorpus.cli.output import counted, document_name, failures, log_as_json, say, show, show_json
 
 if TYPE_CHECKING:
     from recorpus.options import Options
@@ -32,6 +32,13 @@ def command(
     events: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write progress here, as JSON lines.")
     ] = None,
+    metrics: Annotated[
+        str | None,
+        typer.Option(metavar="FILE_OR_URL", help="Write Prometheus metrics to a file or a Pushgateway."),
+    ] = None,
+    log_format: Annotated[
+        Literal["text", "json"], typer.Option(help="How messages on standard error are written.")
+    ] = "text",
     as_json: Json = False,
 ) -> None:
     """Bring the store up to date with its sources."""
@@ -48,7 +55,9 @@ def command(
         release,
         strict,
     )
-    perform(store, options, as_json, events, verbose=verbose, summary_only=summary_only)
+    if log_format == "json":
+        log_as_json()
+    perform(store, options, as_json, events, metrics, verbose=verbose, summary_only=summary_only)
 
 
 def perform(
@@ -56,6 +65,7 @@ def perform(
     options: "Options",
     as_json: bool,
     events: Path | None = None,
+    metrics: str | None = None,
     *,
     verbose: bool = False,
     summary_only: bool = False,
@@ -81,6 +91,8 @@ def perform(
             ):
                 run(Store(store), options, report, machines)
         finally:
+            if metrics:
+                _measure(report, store, metrics)
             if not (as_json or summary_only):
                 _list(report, None if verbose or options.dry_run else _ITEMS_SHOWN, verbose)
         if as_json:
@@ -88,6 +100,15 @@ def perform(
         (say if as_json else show)(summary(report))
     if report.run_again:
         raise typer.Exit(_RUN_AGAIN)
+
+
+def _measure(report: "Report", store: str, target: str) -> None:
+    from recorpus.metrics import deliver
+
+    try:
+        deliver(report, store, target)
+    except (OSError, ValueError) as error:  # The corpus is right whether or not anyone is told.
+        say(f"The metrics were not delivered: {error}", "warning")
 
 
 def summary(report: "Report") -> str:

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import tempfile
 import time
 import uuid
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import IO, Any, Protocol
 
 from recorpus import s3
-from recorpus.errors import StoreBusy
+from recorpus.errors import StoreBusy, UsageError
 
 _DELETED_AT_ONCE = 1000
 _READ_WHOLE_BYTES = 2**20
@@ -57,7 +58,12 @@ class Location(Protocol):
 
 
 def locate(uri: str) -> Location:
-    return Bucket(uri) if uri.startswith(s3.SCHEME) else Folder(uri)
+    if not uri.startswith(s3.SCHEME):
+        return Folder(uri)
+    # Spark engines take a store's address for a URL or a glob.
+    if not re.fullmatch(r"[\w./=-]+", uri.removeprefix(s3.SCHEME), re.ASCII):
+        raise UsageError(f"A store on S3 may have only letters, digits and / . _ = - in its name: {uri}")
+    return Bucket(uri)
 
 
 @dataclass(frozen=True)
@@ -152,10 +158,7 @@ class Bucket:
     uri: str
 
     def url(self, name: str) -> str:
-        from urllib.parse import quote
-
-        bucket, key = self.address(name)
-        return f"{s3.SCHEME}{bucket}/{quote(key)}"
+        return f"{self.uri}/{name}"
 
     def address(self, name: str) -> tuple[str, str]:
         bucket, prefix = s3.split(self.uri)

@@ -3,13 +3,14 @@
 import json
 import uuid
 from collections.abc import Sequence
+from contextlib import suppress
 from types import TracebackType
 from typing import Self
 
 import pyarrow as pa
 
 from recorpus import cancel
-from recorpus.errors import UsageError
+from recorpus.errors import RecorpusError, UsageError
 from recorpus.recipe.resolve import Recipe
 from recorpus.sources.listing import STORE_MARKER
 from recorpus.store import parquet, versions
@@ -52,10 +53,12 @@ class Writer:
         self, kind: type | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         with cancel.uninterrupted():
-            try:
+            cleared = False
+            # What was published stands, so this is no failure: the next holder clears up instead.
+            with suppress(RecorpusError, OSError):
                 self._clear(self.scratch)
-            finally:
-                self.lease.release()
+                cleared = True
+            self.lease.release(clean=cleared)
 
     def head(self, spec: TableSpec) -> Table:
         """A table with all that was committed to it, published or not."""
@@ -97,7 +100,8 @@ class Writer:
         self.location.write(name, data)
 
     def pins(self) -> dict[str, int]:
-        return {name: self.head(spec).version for name, spec in TABLES.items() if spec != VERSIONS}
+        heads = parquet.each(self.head, [spec for spec in TABLES.values() if spec != VERSIONS])
+        return {head.spec.name: head.version for head in heads}
 
     def publish(self, version: Version) -> None:
         self.set_versions(pa.concat_tables([self.store.version_rows, versions.to_rows([version])]))

@@ -183,6 +183,6 @@ class _Cutter:
         taken = bisect.bisect(list(itertools.accumulate(weights[::-1])), self.chunker.overlap)
         for start in edges[len(weights) - taken : -1]:
             count = self.counter.full([self.text[start : span[1]]])[0]
-            if count <= self.chunker.max_tokens:
+            if count <= tokens + self.chunker.overlap:
                 return (start, span[1]), count
         return span, tokens

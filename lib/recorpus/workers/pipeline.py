@@ -156,6 +156,8 @@ class Pipeline:
             ) from death
         backlog.finish(task, result)
         self.progress.work.add(result.work)
+        if STAGES[backlog.spec.name].task:
+            self.progress.spend(f"{self.executor.placement.device}_busy", result.seconds)
         self._report(backlog)
 
     def _report(self, backlog: Backlog) -> None:
