@@ -154,3 +154,15 @@ def decoded(name, data):
     if data[:4] == data[-4:] == b"PAR1":
         values = repr(pq.read_table(pa.BufferReader(data)).to_pylist())
     return b"\n".join([name.encode(), data, values.encode()])
+
+
+def patched(folder, code):
+    """An environment in which every Python process runs `code` first, workers included."""
+    folder = Path(tempfile.mkdtemp(dir=folder))
+    (folder / "sitecustomize.py").write_text(code)
+    return {"PYTHONPATH": os.pathsep.join(filter(None, [str(folder), os.getenv("PYTHONPATH")]))}
+
+
+def effort(name, quick):
+    """How long a test of endurance goes on: RECORPUS_TEST_<NAME>, or a number that suits CI."""
+    return int(os.environ.get(f"RECORPUS_TEST_{name}", quick))
