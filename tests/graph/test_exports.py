@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 import sqlite3
 import subprocess
 import sys
@@ -13,6 +12,7 @@ import pytest
 import rdflib
 
 from graph.stores import document
+from platforms.jvm import use_java
 from recorpus.deliver.graph import write_graph
 from recorpus.store.derived import DERIVED
 from recorpus.store.store import Store
@@ -158,21 +158,14 @@ def test_an_entity_goes_from_every_file_with_its_last_document(build, tmp_path):
     [
         ("", 1),
         ("", 7),
-        pytest.param(
-            "local[2]",
-            3,
-            marks=pytest.mark.skipif(
-                not (os.environ.get("RECORPUS_TEST_SPARK") and shutil.which("java")),
-                reason="set RECORPUS_TEST_SPARK=1, with Java installed, to start JVM Spark",
-            ),
-        ),
+        ("local[2]", 3),
     ],
 )
 def test_engine_partitions_and_hash_seed_change_no_byte(
     sample, tmp_path, monkeypatch, master, partitions
 ):
-    # Left by this process's own session, and it would keep the JVM from starting.
-    monkeypatch.delenv("SPARK_CONNECT_MODE_ENABLED", raising=False)
+    if master:
+        use_java(monkeypatch)
     store = tmp_path / "store"
     env = {"PYTHONHASHSEED": str(partitions), "SPARK_LOCAL_IP": "127.0.0.1"}
     subprocess.run(

@@ -4,11 +4,10 @@ import functools
 import os
 import shutil
 import signal
-import threading
 import time
 import warnings
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from recorpus import s3
@@ -86,30 +85,24 @@ def _leave(spark: "SparkSession") -> None:
 
 def _watched(target: Target, patience: int, work: Callable[[], Any]) -> Any:
     """Left alone, Spark waits for an executor for ever."""
-    from py4j.protocol import Py4JError, Py4JJavaError
+    from py4j.protocol import Py4JError
 
-    result: Future[Any] = Future()
-
-    def attempt() -> None:
-        try:
-            result.set_result(work())
-        except Exception as error:  # Each engine has its own classes, and none of them pickles.
-            lost = isinstance(error, Py4JError | OSError) and not isinstance(error, Py4JJavaError)
-            kind = SparkLost if lost else RecorpusError
-            result.set_exception(kind(f"The corpus job failed: {_first_lines(error)}"))
-
-    threading.Thread(target=attempt, daemon=True).start()
+    result = ThreadPoolExecutor(1).submit(work)
     served = time.monotonic()
-    while not wait([result], timeout=1).done:
-        if not _lacks_executors(target):
-            served = time.monotonic()
-        elif time.monotonic() - served > patience:
-            raise RecorpusError(
-                f"Spark on {target.master} provided no executor within {patience} seconds. Check "
-                "that it has a worker with free cores and memory, or raise workers.wait_seconds. "
-                "Finished work is kept for the next run."
-            )
-    return result.result()
+    try:
+        while not wait([result], timeout=1).done and time.monotonic() - served <= patience:
+            if not _lacks_executors(target):
+                served = time.monotonic()
+        if result.done():
+            return result.result()
+    except Exception as error:  # Each engine has its own classes, and none of them pickles.
+        kind = SparkLost if isinstance(error, Py4JError | OSError) else RecorpusError
+        raise kind(f"The corpus job failed: {_first_lines(error)}") from None
+    raise RecorpusError(
+        f"Spark on {target.master} provided no executor within {patience} seconds. Check that it "
+        "has a worker with free cores and memory, or raise workers.wait_seconds. Finished work is "
+        "kept for the next run."
+    )
 
 
 def _lacks_executors(target: Target) -> bool:
@@ -180,4 +173,8 @@ def _submitted(partitions: int | None, on_s3: bool) -> dict[str, str]:
 
 
 def _first_lines(error: Exception) -> str:
-    return " ".join(line.strip() for line in str(error).splitlines()[:3])[:600]
+    try:
+        text = str(error)
+    except Exception:  # A Java exception's text is asked of the JVM.
+        return "its JVM has died."
+    return " ".join(line.strip() for line in text.splitlines()[:3])[:600]

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from recorpus.errors import RecorpusError, UsageError
 from recorpus.recipe.settings import Workers
+from recorpus.workers.executor import IN_RAY_JOB
 from recorpus.workers.pool import NotReady, Pool
 from recorpus.workers.process import WorkerDied
 from recorpus.workers.reach import require_listening
@@ -38,8 +39,9 @@ _CENSUS_SECONDS = 1.0
 class RayBackend:
     def __init__(self, settings: Workers) -> None:
         self._wait = settings.wait_seconds
-        self._connected = not ray.is_initialized()
-        if self._connected:
+        # When a job's driver disconnects, Ray deletes the working folder that the run stands in.
+        self._disconnects = not (ray.is_initialized() or IN_RAY_JOB in os.environ)
+        if not ray.is_initialized():
             _connect(settings.address or os.environ.get("RAY_ADDRESS"))
         self._census: tuple[float, dict[str, float]] | None = None
         patience = _Patience("CPU", self._wait)
@@ -61,7 +63,7 @@ class RayBackend:
         return 1 if device == "cpu" else _THREADS_PER_GPU
 
     def close(self) -> None:
-        if self._connected:
+        if self._disconnects:
             ray.shutdown()
 
     def _count(self, resource: str) -> int:
@@ -79,6 +81,7 @@ def _connect(address: str | None) -> None:
         )
     if address and address not in ("auto", "local"):
         require_listening("workers.address", address, _HEAD_PORT)
+    ray._private.worker.print_to_stdstream = _log_from_ray
     on_sigterm = signal.getsignal(signal.SIGTERM)
     try:
         with redirect_stdout(sys.stderr):
@@ -91,6 +94,12 @@ def _connect(address: str | None) -> None:
         # Ray's own handler exits at once, even in the middle of a commit.
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, on_sigterm)
+
+
+def _log_from_ray(data: Any, ignore_prefix: bool) -> None:
+    """Ray has no setting that keeps news of a dead worker off standard output, our results."""
+    for line in data["lines"]:
+        logging.getLogger(__name__).warning("Ray: %s", line.partition(". ")[0])
 
 
 def _announce_then_call(function: Callable[..., Any], *args: object) -> Iterator[Any]:
