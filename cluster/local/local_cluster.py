@@ -60,7 +60,7 @@ class LocalCluster:
                 self._start_spark()
             self.services.wait("s3", self._make_bucket)
             self.services.wait("ray-head", self.ray_nodes)
-            for name in NODES:  # Nodes that start together choose the same socket.
+            for name in NODES:
                 self.add_node(name)
             if spark:
                 self.services.wait("spark-worker", lambda: self.spark_status()["aliveworkers"])

@@ -11,7 +11,7 @@ from recorpus.recipe.settings import Workers
 from recorpus.workers.pool import Pool
 
 T = TypeVar("T")
-IN_RAY_JOB = "RAY_JOB_CONFIG_JSON_ENV_VAR"
+_IN_RAY_JOB = "RAY_JOB_CONFIG_JSON_ENV_VAR"
 
 # A further GPU costs a model load and a compilation, so it needs about this much work to pay.
 _TOKENS_PER_GPU = 20_000_000
@@ -45,7 +45,7 @@ class Executor:
 
     def __init__(self, settings: Workers) -> None:
         self.settings = settings
-        on_ray = settings.address or {"RAY_ADDRESS", IN_RAY_JOB} & set(os.environ)
+        on_ray = settings.address or {"RAY_ADDRESS", _IN_RAY_JOB} & set(os.environ)
         self.on_ray = settings.executor == "ray" or (settings.executor == "auto" and bool(on_ray))
 
     @cached_property

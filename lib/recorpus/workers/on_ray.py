@@ -12,7 +12,6 @@ from typing import Any, TypeVar
 
 from recorpus.errors import RecorpusError, UsageError
 from recorpus.recipe.settings import Workers
-from recorpus.workers.executor import IN_RAY_JOB
 from recorpus.workers.pool import NotReady, Pool
 from recorpus.workers.process import WorkerDied
 from recorpus.workers.reach import require_listening
@@ -39,9 +38,8 @@ _CENSUS_SECONDS = 1.0
 class RayBackend:
     def __init__(self, settings: Workers) -> None:
         self._wait = settings.wait_seconds
-        # When a job's driver disconnects, Ray deletes the working folder that the run stands in.
-        self._disconnects = not (ray.is_initialized() or IN_RAY_JOB in os.environ)
-        if not ray.is_initialized():
+        self._connected = not ray.is_initialized()
+        if self._connected:
             _connect(settings.address or os.environ.get("RAY_ADDRESS"))
         self._census: tuple[float, dict[str, float]] | None = None
         patience = _Patience("CPU", self._wait)
@@ -63,7 +61,7 @@ class RayBackend:
         return 1 if device == "cpu" else _THREADS_PER_GPU
 
     def close(self) -> None:
-        if self._disconnects:
+        if self._connected:
             ray.shutdown()
 
     def _count(self, resource: str) -> int:
