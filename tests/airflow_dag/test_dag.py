@@ -99,6 +99,7 @@ def test_a_new_version_updates_the_asset_and_an_unchanged_one_does_not(platform,
     report, [event] = run.xcom(), run.events()
     assert (report["outcome"], report["version"], report["new"]) == ("published", 1, 1)
     assert (event["uri"], event["extra"]["digest"]) == (project.uri, report["digest"])
+    assert platform.airflow.call("GET", "dags/downstream/assets/queuedEvents")["queued_events"]
     assert "Published version 1" in run.log()
     assert platform.token not in run.log()
 
