@@ -117,6 +117,6 @@ def test_a_wrong_model_or_back_end_is_refused(monkeypatch):
         load(MINILM)
     with pytest.raises(UsageError, match="Unknown back end"):
         load(backend="spacy")
-    monkeypatch.setattr("recorpus.models.extractor.find_spec", lambda name: None)
+    monkeypatch.setattr("recorpus.models.backends.find_spec", lambda name: None)
     with pytest.raises(UsageError, match=r"recorpus\[gliner2\]"):
         load(backend="gliner2")
