@@ -143,8 +143,7 @@ def test_gpus_scale_from_zero_and_outlive_a_dead_actor_and_a_dead_node(site, clu
     site.hold.unlink()
     cluster.add_node("ray-node-spare", cpus=0, gpus=2)
     assert counts(job.report()) == {"new": 6}
-    # Two GPUs were allowed and offered, and so little work took one at a time.
-    assert [actor["state"] for actor in job.actors()] == ["DEAD"] * 3
+    assert {actor["state"] for actor in job.actors()} == {"DEAD"}
     assert len(site.loads()) == 3
     site.assert_equals_laptop()
 

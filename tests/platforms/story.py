@@ -19,14 +19,17 @@ def edit(project):
     (project.source / "notes/4.md").unlink()
 
 
-def told(root, *settings, store=None):
-    """The export after a first run, the edit and a second run."""
+def told(root, *settings, store=None, then=()):
+    """The export after a first run, the edit and a second run.
+
+    Each corpus job computes everything anew, so a slow engine can be left to `then`, the second.
+    """
     with Machines(keep_warm=True) as machines:
         project = Project(root, machines, (*EVERYTHING, *settings), store)
         write(project)
         assert counts(project.run()) == {"new": 5}
         edit(project)
-        assert counts(project.run()) == {"updated": 1, "unchanged": 3, "deleted": 1}
+        assert counts(project.run(*then)) == {"updated": 1, "unchanged": 3, "deleted": 1}
     return sums(project.export())
 
 

@@ -20,13 +20,13 @@ JOBS = Path(__file__).resolve().parents[2] / "jobs"
 
 def test_jvm_spark_gives_the_default_bytes(tmp_path, monkeypatch):
     use_java(monkeypatch)
-    assert story.told(tmp_path, "corpus.engine=spark") == story.by_default()
+    assert story.told(tmp_path, then=["corpus.engine=spark"]) == story.by_default()
 
 
 def test_jvm_spark_gives_the_default_bytes_on_s3(tmp_path, monkeypatch, bucket):
     use_java(monkeypatch)
     store = f"s3://{bucket}/store"
-    assert story.told(tmp_path, "corpus.engine=spark", store=store) == story.by_default()
+    assert story.told(tmp_path, store=store, then=["corpus.engine=spark"]) == story.by_default()
 
 
 def test_spark_connect_gives_the_default_bytes_and_its_session_is_ended(tmp_path):

@@ -62,7 +62,8 @@ class RayBackend:
 
     def close(self) -> None:
         if self._connected:
-            ray.shutdown()
+            with _own_sigterm_kept():
+                ray.shutdown()
 
     def _count(self, resource: str) -> int:
         """This is asked for every task, and each fresh answer costs a request to the head."""
@@ -80,16 +81,22 @@ def _connect(address: str | None) -> None:
     if address and address not in ("auto", "local"):
         require_listening("workers.address", address, _HEAD_PORT)
     ray._private.worker.print_to_stdstream = _log_from_ray
-    on_sigterm = signal.getsignal(signal.SIGTERM)
     try:
-        with redirect_stdout(sys.stderr):
+        with redirect_stdout(sys.stderr), _own_sigterm_kept():
             ray.init(
                 address, include_dashboard=False, log_to_driver=False, logging_level=logging.ERROR
             )
     except (ConnectionError, ValueError, RuntimeError, RayError) as error:
         raise RecorpusError(f"Cannot connect to Ray: {error}") from error
+
+
+@contextmanager
+def _own_sigterm_kept() -> Iterator[None]:
+    """After Ray has connected or disconnected, SIGTERM would end a run in mid-commit."""
+    on_sigterm = signal.getsignal(signal.SIGTERM)
+    try:
+        yield
     finally:
-        # Ray's own handler exits at once, even in the middle of a commit.
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, on_sigterm)
 

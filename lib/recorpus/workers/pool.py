@@ -76,17 +76,21 @@ class Pool:
             thread.join(max(0, deadline - time.monotonic()))
 
     def _serve(self, runner: Runner) -> None:
-        me = threading.get_ident()
+        me, false_starts = threading.get_ident(), 0
         while not self._closed.is_set():
             try:
                 runner.ready()  # Until then the task stays in the queue, for any runner that is.
             except (RecorpusError, WorkerDied, OSError) as error:
                 self._serving.discard(me)
+                # For a while, a cluster goes on placing workers on a node that it has lost.
+                false_starts += 1
+                hopeless = false_starts >= _ATTEMPTS or not isinstance(error, WorkerDied)
                 with suppress(queue.Empty):
-                    if not self._serving and (task := self._tasks.get_nowait()):
-                        self._failed(task, error)
+                    if hopeless and not self._serving and (task := self._tasks.get_nowait()):
+                        task.future.set_exception(error)
                 self._closed.wait(_PAUSE_SECONDS)
                 continue
+            false_starts = 0
             self._serving.add(me)
             if task := self._tasks.get():
                 self._attempt(runner, task)
@@ -96,12 +100,11 @@ class Pool:
             task.future.set_result(runner.call(task.function, *task.args))
         except NotReady:
             self._tasks.put(task)
+        except WorkerDied as death:
+            task.deaths += 1
+            if task.deaths < _ATTEMPTS and not self._closed.is_set():
+                self._tasks.put(task)
+            else:
+                task.future.set_exception(death)
         except Exception as error:
-            self._failed(task, error)
-
-    def _failed(self, task: _Task, error: Exception) -> None:
-        task.deaths += 1
-        if isinstance(error, WorkerDied) and task.deaths < _ATTEMPTS and not self._closed.is_set():
-            self._tasks.put(task)
-        else:
             task.future.set_exception(error)
