@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from recorpus.errors import RecorpusError, StoreBusy
 from recorpus.machines import Machines
 from recorpus.options import Options
+from recorpus.plan.guards import refuse_missing_prefixes
 from recorpus.publish import publish
 from recorpus.recipe.checks import check_backends, check_models
 from recorpus.recipe.compose import compose
@@ -37,6 +38,10 @@ def run(store: Store, options: Options, report: Report, machines: Machines) -> N
             check_backends(settings, last)
         with progress.step("scan"):
             listing = scan(settings.sources)
+        if not options.allow_mass_delete:
+            known = last.settings.sources if last else {}
+            added = {name: s.uri for name, s in settings.sources.items() if name not in known}
+            refuse_missing_prefixes(listing, added)
         with progress.step("plan"):
             recipe = resolve(
                 settings, last, (lambda: "cpu") if dry else executor.device, download=not dry

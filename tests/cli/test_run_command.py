@@ -96,7 +96,8 @@ def test_a_store_of_a_newer_format_is_refused_untouched(built):
 def test_a_config_replaces_the_recipe_and_its_paths_start_from_its_folder(built):
     config = built.root / "recipe.toml"
     config.write_text(
-        '\ufeff[sources.main]\r\nuri = "source"\r\n[embed]\r\nmodel = "none"\r\n[extract]\r\nmodel = "none"\r\n'
+        '\ufeff[sources.main]\r\nuri = "source"\r\n'
+        '[embed]\r\nmodel = "none"\r\n[extract]\r\nmodel = "none"\r\n'
     )
     built.cli("run", "--config", config, "--set", "chunk.overlap=10")
     assert built.json("recipe")["chunk"] == {"max_tokens": 384, "overlap": 10, "min_tokens": 8}
@@ -184,7 +185,8 @@ def test_a_stopped_run_publishes_nothing_leaves_no_process_and_keeps_its_work(
     events.touch()
     quick = patched(
         project.root,
-        "import sys\nif '--events' in sys.orig_argv:\n import recorpus.workers.pipeline as p; p.FLUSH_SECONDS = 0",
+        "import sys\nif '--events' in sys.orig_argv:\n"
+        " import recorpus.workers.pipeline as p; p.FLUSH_SECONDS = 0",
     )
     process = project.start(
         "run", *project.first_arguments(), "--json", "--events", events, env=quick

@@ -7,6 +7,7 @@ import pytest
 from driver import EVERYTHING, Project, counts, sums
 from prose import article
 from recorpus import s3
+from recorpus.errors import RecorpusError
 from s3proxy import proxy
 
 NAMES = [
@@ -162,6 +163,9 @@ def test_bad_credentials_and_a_missing_bucket_give_one_message(project, bucket, 
 
 def test_a_prefix_that_lists_as_empty_is_refused(project, bucket):
     put(bucket, "docs/a.md", "words")
+    for mistyped, message in (("dosc", "has no files"), ("docs/a.md", "is one object")):
+        with pytest.raises(RecorpusError, match=message):
+            project.run(source=f"s3://{bucket}/{mistyped}")
     project.run(source=f"s3://{bucket}/docs")
     s3.client().call_s3("delete_object", Bucket=bucket, Key="docs/a.md")
     assert "--allow-mass-delete" in json.loads(project.cli("run", "--json", code=1).out)["error"]

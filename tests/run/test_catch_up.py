@@ -11,19 +11,21 @@ from driver import EMBEDDING, Project, counts, patched, sums
 from prose import article, paragraphs
 
 RELEASE = """
-import dataclasses, importlib, time
+import importlib, time
+from dataclasses import replace
 from recorpus.formats import FORMATS
 
 def revise(module, read):
     def revised(data):
         time.sleep({pause})
         found = read(data)
-        sections = [dataclasses.replace(s, text=s.text.replace("colour", "color")) for s in found.sections]
-        return dataclasses.replace(found, sections=tuple(sections))
+        return replace(found, sections=tuple(
+            replace(s, text=s.text.replace("colour", "color")) for s in found.sections
+        ))
     module.read = revised
 
 for name in {formats}:
-    FORMATS[name] = dataclasses.replace(FORMATS[name], rules=FORMATS[name].rules + 1)
+    FORMATS[name] = replace(FORMATS[name], rules=FORMATS[name].rules + 1)
     module = importlib.import_module("recorpus.formats." + FORMATS[name].module)
     revise(module, module.read)
 """

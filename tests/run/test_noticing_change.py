@@ -35,7 +35,7 @@ def test_a_run_with_nothing_to_do_opens_no_file_and_writes_nothing(built):
 def test_a_run_with_nothing_to_do_needs_no_heavy_library_no_model_and_no_network(built, tmp_path):
     script = """
 import atexit, socket, subprocess, sys
-heavy = {"ray", "pyspark", "pysail", "torch", "onnxruntime", "tokenizers", "huggingface_hub"}
+heavy = set("ray pyspark pysail torch onnxruntime tokenizers huggingface_hub pandas".split())
 atexit.register(lambda: print("imported:", sorted(heavy & set(sys.modules))))
 socket.socket.connect = subprocess.Popen.__init__ = None
 from recorpus.cli import main

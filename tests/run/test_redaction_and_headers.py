@@ -88,7 +88,10 @@ def test_an_unreadable_file_does_not_keep_content_that_was_redacted_otherwise(pr
     project.write("letter.md", LETTER)
     project.write("other.md", article(1))
     project.run()
-    code = "import os\nreal = os.open\nos.open = lambda p, *a, **k: real(os.fsencode(p).replace(b'letter.md', b'x'), *a, **k)"
+    code = (
+        "import os\nreal = os.open\n"
+        "os.open = lambda p, *a, **k: real(os.fsencode(p).replace(b'letter.md', b'x'), *a, **k)"
+    )
     report = project.json(
         "run", '--set=redact.types=["email"]', env=patched(project.root, code), code=3
     )

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from recorpus.cli.startup import keep_arrow_from_pandas
+
 COMMANDS = (
     *("run", "search", "graph", "export", "status", "recipe", "history", "diff", "explain"),
     *("rollback", "retract", "restore", "purge", "gc", "verify", "doctor"),
@@ -26,6 +28,7 @@ def _root(
     ] = False,
 ) -> None:
     """Keep a RAG corpus equal to a rebuild, at the cost of what changed."""
+    keep_arrow_from_pandas()
 
 
 def application() -> typer.Typer:

@@ -1,8 +1,11 @@
 """Refusals that keep one bad night from emptying a corpus."""
 
+from collections.abc import Mapping
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from recorpus import s3
 from recorpus.errors import RecorpusError
 from recorpus.plan import columns
 from recorpus.plan.columns import aligned, mask, present
@@ -41,6 +44,16 @@ def refuse_mass_loss(
         raise RecorpusError(
             f"{problem}. Nothing was published. If this is meant, pass --allow-mass-delete."
         )
+
+
+def refuse_missing_prefixes(listing: pa.Table, uris: Mapping[str, str]) -> None:
+    """For new sources. S3 lists a mistyped prefix as empty, with no error."""
+    for name in uris.keys() - pc.unique(listing["source"]).to_pylist():
+        if uris[name].startswith(s3.SCHEME):
+            raise RecorpusError(
+                f"The source {uris[name]} has no files. Check its name and its rules. If it is "
+                "meant to be empty, pass --allow-mass-delete."
+            )
 
 
 def refuse_errors(changes: pa.Table) -> None:

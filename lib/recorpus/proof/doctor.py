@@ -74,8 +74,8 @@ def _tried(check: str, probe: Callable[[], str]) -> Finding:
 def _integrity(store: Store) -> str:
     if not store.latest:
         return "nothing is published yet"
-    if damages := integrity.missing(store.snapshot()):
-        raise DamagedStore(damages[0].file, damages[0].problem)
+    if damages := integrity.inspect(store.location, integrity.pinned(store.snapshot()), quick=True):
+        raise DamagedStore(damages[0].file.name, damages[0].problem)
     if store.location.read(UNFINISHED) is not None:
         raise RecorpusError(
             "A purge was interrupted. Run it again, or `recorpus gc`, to finish it."

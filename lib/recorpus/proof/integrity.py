@@ -1,6 +1,7 @@
 """Whether a store's files hold what was written to them. Needs no source and no model."""
 
-from collections.abc import Iterator
+import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,50 +22,45 @@ from recorpus.store.store import Snapshot
 
 @dataclass(frozen=True)
 class Damage:
-    table: str
-    file: str
+    spec: TableSpec
+    file: DataFile
     problem: str
     keys: tuple[str, ...] = ()
-    """Of the wrong rows, if the file can be read at all."""
+    """Of the rows that are wrong."""
+    readable: DataFile | None = None
+    """The file at its real size, if its other rows can be saved."""
 
 
-def pinned_files(snapshot: Snapshot) -> Iterator[tuple[TableSpec, DataFile]]:
-    for name in snapshot.version.pins:
-        yield from ((TABLES[name], file) for file in snapshot.files(TABLES[name]))
-
-
-def missing(snapshot: Snapshot) -> list[Damage]:
-    """The quick check, from one listing."""
-    sizes = dict(snapshot.store.location.walk())
-    return [
-        Damage(spec.name, file.name, "has the wrong size" if file.name in sizes else "is missing")
-        for spec, file in pinned_files(snapshot)
-        if sizes.get(file.name) != file.size
-    ]
+def pinned(snapshot: Snapshot) -> list[tuple[TableSpec, DataFile]]:
+    specs = (TABLES[name] for name in snapshot.version.pins)
+    return [(spec, file) for spec in specs for file in snapshot.files(spec)]
 
 
 def damaged(snapshot: Snapshot) -> list[Damage]:
-    """The full check, which reads every byte."""
-    location = snapshot.store.location
-    found = parquet.each(lambda pair: inspect(location, *pair), list(pinned_files(snapshot)))
-    return [damage for damage in found if damage]
+    return inspect(snapshot.store.location, pinned(snapshot))
 
 
-def inspect(location: Location, spec: TableSpec, file: DataFile) -> Damage | None:
-    try:
-        rows = parquet.read(location, file, spec.schema.names).cast(spec.schema)
-    except DamagedStore as error:
-        return Damage(spec.name, file.name, error.problem)
-    except ValueError:
-        return Damage(spec.name, file.name, "has the wrong columns")
-    if spec.key and (wrong := ~_sound(spec, rows)).any():
-        keys = tuple(rows[spec.key].filter(wrong).to_pylist())
-        return Damage(
-            spec.name, file.name, f"has rows that differ from their hashes ({len(keys)})", keys
-        )
-    if file.rows not in (None, len(rows)):
-        return Damage(spec.name, file.name, f"has {len(rows)} rows, not {file.rows}")
-    return None
+def inspect(
+    location: Location, files: Sequence[tuple[TableSpec, DataFile]], *, quick: bool = False
+) -> list[Damage]:
+    """Read every byte of some files or, if `quick`, only list them."""
+    sizes = dict(location.walk())
+
+    def one(spec: TableSpec, file: DataFile) -> Damage | None:
+        if file.name not in sizes:
+            return Damage(spec, file, "is missing")
+        real = dataclasses.replace(file, size=sizes[file.name])
+        if not quick:
+            try:
+                rows = parquet.read(location, real, spec.schema.names).cast(spec.schema)
+            except (DamagedStore, ValueError):
+                return Damage(spec, file, "is damaged")
+            if spec.key and (keys := rows[spec.key].filter(~_sound(spec, rows)).to_pylist()):
+                problem = f"has rows that differ from their hashes ({len(keys)})"
+                return Damage(spec, file, problem, tuple(keys), real)
+        return Damage(spec, file, "has another size than was written", (), real) if real != file else None
+
+    return [damage for damage in parquet.each(lambda pair: one(*pair), files) if damage]
 
 
 def _sound(spec: TableSpec, rows: pa.Table) -> Mask:

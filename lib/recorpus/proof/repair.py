@@ -30,8 +30,7 @@ def repair(store: Store, report: Report, machines: Machines, *, release: bool = 
     """Publish a whole version. Returns the earlier versions that were past repair and are gone."""
     store.snapshot()
     with Writer(store) as writer:
-        for spec in RESULTS:
-            _drop_damaged(writer, spec)
+        _drop_damaged(writer)
         _drop_documents_without_texts(writer)
     run(store, Options(repair=True, release=release), report, machines)
     with Writer(store) as writer:
@@ -41,14 +40,12 @@ def repair(store: Store, report: Report, machines: Machines, *, release: bool = 
     return [number for number, version in mended.items() if not version]
 
 
-def _drop_damaged(writer: Writer, spec: TableSpec) -> None:
-    files = writer.head(spec).files()
-    found = parquet.each(lambda file: integrity.inspect(writer.location, spec, file), files)
-    for file, damage in zip(files, found, strict=True):
-        if damage:
-            wrong = KeyIndex(as_keys(pa.array(damage.keys, pa.string())))
-            sound = rewrite.merged(writer, spec, [file], rewrite.outside(wrong)) if wrong else []
-            writer.commit(spec, sound, [file])
+def _drop_damaged(writer: Writer) -> None:
+    files = [(spec, file) for spec in RESULTS for file in writer.head(spec).files()]
+    for damage in integrity.inspect(writer.location, files):
+        sound = rewrite.outside(KeyIndex(as_keys(pa.array(damage.keys, pa.string()))))
+        saved = rewrite.merged(writer, damage.spec, [damage.readable], sound) if damage.readable else []
+        writer.commit(damage.spec, saved, [damage.file])
 
 
 def _drop_documents_without_texts(writer: Writer) -> None:
@@ -75,7 +72,8 @@ def _drop_documents_without_texts(writer: Writer) -> None:
 
 def _mended(writer: Writer, version: Version) -> Version | None:
     """A version with damaged corpus-level tables gets them made again whenever it is read."""
-    if not _readable(writer, version, DERIVED):
+    files = integrity.pinned(Snapshot(writer.store, version))
+    if integrity.inspect(writer.location, [pair for pair in files if pair[0] in DERIVED]):
         names = {spec.name for spec in DERIVED}
         version = dataclasses.replace(
             version, pins={n: p for n, p in version.pins.items() if n not in names}
@@ -91,11 +89,3 @@ def _mended(writer: Writer, version: Version) -> Version | None:
     return None
 
 
-def _readable(writer: Writer, version: Version, specs: Sequence[TableSpec]) -> bool:
-    snapshot = Snapshot(writer.store, version)
-    pinned = [spec for spec in specs if spec.name in version.pins]
-    return not any(
-        integrity.inspect(writer.location, spec, file)
-        for spec in pinned
-        for file in snapshot.files(spec)
-    )

@@ -51,6 +51,7 @@ def verify(
         "lowest_cosine": None,
     }
     if damages := integrity.damaged(snapshot):
+        damages.sort(key=lambda damage: not damage.keys)  # Those that name a document come first.
         return _concluded(result, [_blame(snapshot, damage) for damage in damages])
 
     entries, only = snapshot.manifest, None
@@ -98,7 +99,7 @@ def _rebuilt(
         config.write_text((recipe if scratch else recipe.on_this_machine()).to_toml(), "utf-8")
         store = Store(f"{(scratch or folder).rstrip('/')}/verify-{uuid.uuid4().hex}")
         try:
-            options = Options(config=config, only=only, retractions=snapshot.store.retractions)
+            options = Options(config=config, allow_mass_delete=True, only=only, retractions=snapshot.store.retractions)
             run(store, options, Report(progress), machines)
             yield store.snapshot()
         finally:
@@ -119,5 +120,5 @@ def _blame(snapshot: Snapshot, damage: integrity.Damage) -> Difference:
             if len(hit := thin.filter(reduce(pc.or_, (pc.is_in(column, keys) for column in used)))):
                 document = columns.names(window)[hit["document"][0].as_py()].as_py()
                 break
-    field = _FIELDS.get(damage.table, damage.table)
-    return Difference("damaged", document, field, f"{damage.file} {damage.problem}")
+    field = _FIELDS.get(damage.spec.name, damage.spec.name)
+    return Difference("damaged", document, field, f"{damage.file.name} {damage.problem}")

@@ -38,6 +38,8 @@ def collect(
     """
     done = Collected(len(kept), len(writer.store.version_rows) - len(kept))
     used = reachable(writer, kept)
+    if done.versions_dropped:  # First, so that none of them is rolled back to without its results.
+        writer.set_versions(versions.to_rows(kept))
     for spec in RESULTS:
         for fingerprint in {file.fingerprint for file in writer.head(spec).files()}:
             done.results_dropped += _drop_unused(
