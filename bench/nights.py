@@ -72,9 +72,7 @@ def main() -> None:
             for runs in (arguments.runs // 10, arguments.runs):
                 old.age(runs, machines)
                 print(old.megabytes(), flush=True)
-        print(
-            f"\n| Run | After 10 runs, s | After {arguments.runs}, s | Ratio |\n| --- | --- | --- | --- |"
-        )
+        print(f"\n| Run | After 10 runs, s | After {arguments.runs}, s | Ratio |\n{'| --- ' * 4}|")
         for label in ("nothing to do", "one file"):
             times: list[list[float]] = [[], []]
             for _ in range(arguments.repeats):

@@ -1,0 +1,56 @@
+"""What graph headers do to retrieval, on a store that holds the news corpus.
+
+A copy of the store is embedded without headers and with them. A query's recall is the share of its
+evidence facts that lie in the first 3,000 words returned. Facts that no chunk holds whole count as
+missed either way.
+"""
+
+import argparse
+import shutil
+import statistics
+import tempfile
+from pathlib import Path
+
+import news
+
+from recorpus.machines import Machines
+from recorpus.options import Options
+from recorpus.report import Report
+from recorpus.run import run
+from recorpus.search.searcher import Mode, Searcher
+from recorpus.store.store import Store
+
+WORDS = 3000
+MODES: tuple[Mode, ...] = ("bm25", "dense", "hybrid")
+
+
+def recall(searcher: Searcher, mode: Mode) -> float:
+    queries, shares = news.records("queries"), []
+    for query, hits in zip(
+        queries, searcher.search([q["query"] for q in queries], mode, 60), strict=True
+    ):
+        read = " ".join([word for hit in hits for word in hit["text"].split()][:WORDS])
+        shares.append(
+            statistics.mean(" ".join(e["fact"].split()) in read for e in query["evidence"])
+        )
+    return statistics.mean(shares)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("store", type=Path)
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
+    arguments = parser.parse_args()
+    print(f"| Headers | Tokens embedded | {' | '.join(MODES)} |\n{'| --- ' * 5}|")
+    with tempfile.TemporaryDirectory() as folder, Machines(keep_warm=True) as machines:
+        store = Store(str(shutil.copytree(arguments.store, Path(folder, "store"))))
+        for on in ("false", "true"):
+            options = Options(overrides=[*arguments.set, f"context.graph_header={on}"])
+            run(store, options, report := Report(), machines)
+            searcher = Searcher(store.snapshot())
+            recalls = " | ".join(f"{recall(searcher, mode):.3f}" for mode in MODES)
+            print(f"| {on} | {report.progress.work.tokens_embedded:,} | {recalls} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
