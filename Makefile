@@ -16,7 +16,7 @@ run: .venv/.installed
 	$(RECORPUS) search -k 2 "what to do when an orca comes close"
 
 test: setup
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder --durations 15
 
 lint: setup
 	$(BIN)/ruff check .

@@ -71,3 +71,17 @@ def anywhere(request, tmp_path, machines):
 
     store = f"s3://{request.getfixturevalue('bucket')}/store" if request.param == "s3" else None
     return Project(tmp_path, machines, store=store)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A file's tests stay on one process. All that start a JVM share one, which starts on them
+    first: they are the slowest, and Ivy's cache does not bear two downloads at once."""
+
+    def group(item):
+        on_jvm = item.path.parent.name in ("cluster", "graph") or item.path.name == "test_spark.py"
+        return "jvm" if on_jvm else f"{item.path.parent.name}-{item.path.stem}"
+
+    items.sort(key=lambda item: group(item) != "jvm")
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(group(item)))

@@ -8,6 +8,7 @@ import time
 import tomllib
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import psutil
 import pytest
@@ -15,6 +16,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from driver import COMMAND, EMBEDDING, MINILM, counts, patched, schema
 from prose import article
+from recorpus.errors import UsageError
 
 
 @pytest.fixture
@@ -102,6 +104,27 @@ def test_a_config_replaces_the_recipe_and_its_paths_start_from_its_folder(built)
     built.cli("run", "--config", config, "--set", "chunk.overlap=10")
     assert built.json("recipe")["chunk"] == {"max_tokens": 384, "overlap": 10, "min_tokens": 8}
     assert built.json("run")["outcome"] == "unchanged"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "holds no settings"),
+        (b"[chunk", "not valid TOML"),
+        ("[chunk]".encode("utf-16"), "UTF-8"),
+    ],
+)
+def test_a_config_that_cannot_be_meant_is_refused(built, content, message):
+    (config := built.root / "recipe.toml").write_bytes(content)
+    with pytest.raises(UsageError, match=message):
+        built.run(config=config)
+
+
+@pytest.mark.parametrize(
+    "config", sorted(Path(__file__).parents[2].glob("conf/*.toml")), ids=lambda p: p.name
+)
+def test_each_shipped_recipe_is_valid(built, config):
+    assert built.run(config=config, dry_run=True, relocate=True)["outcome"] == "dry-run"
 
 
 def test_the_printed_recipe_pins_the_model_and_changes_nothing(project):

@@ -2,6 +2,7 @@ import itertools
 import json
 import random
 import runpy
+import shutil
 import subprocess
 import time
 from collections import Counter
@@ -9,11 +10,13 @@ from pathlib import Path
 
 import pytest
 from deltalake import DeltaTable
+from safetensors.numpy import load_file, save_file
 
-from driver import EMBEDDING, effort, patched, sums
+from driver import EMBEDDING, MINILM, effort, patched, sums
 from prose import article
 from recorpus.errors import RecorpusError
 from recorpus.machines import Machines
+from recorpus.models.identity import identify, locate
 from recorpus.proof import integrity
 from recorpus.store.location import Bucket, Folder
 
@@ -140,31 +143,23 @@ def test_kill_9_at_any_moment_tears_nothing_and_needs_no_clean_up(anywhere):
     print(f"{killed} kills, by step: {dict(hit)}")
 
 
-@pytest.mark.parametrize(
-    ("fault", "message"),
-    [
-        ("os._exit(1)", "kept dying"),
-        ("vectors = vectors * float('nan'); require_finite(self._model, vectors)", "finite"),
-    ],
-    ids=["the model's worker dies", "the model gives NaN"],
-)
-def test_a_run_that_fails_after_reading_marks_nothing_as_done(project, fault, message):
+def test_a_run_whose_model_worker_keeps_dying_marks_nothing_as_done(project):
     project.settings = EMBEDDING
     project.write("a.md", article(1))
-    code = f"""
-import os
-from recorpus.models.embedder import Embedder, require_finite
-embed = Embedder.embed
-def spoilt(self, texts):
-    vectors, tokens = embed(self, texts)
-    {fault}
-Embedder.embed = spoilt
-"""
-    assert (
-        message
-        in project.cli(
-            "run", *project.first_arguments(), env=patched(project.root, code), code=1
-        ).err
-    )
+    dying = "import os, recorpus.models.embedder as m\nm.Embedder.embed = lambda *_: os._exit(1)"
+    env = patched(project.root, dying)
+    assert "kept dying" in project.cli("run", *project.first_arguments(), env=env, code=1).err
     assert project.run()["work"]["chunks_embedded"] == len(project.chunks()) > 0
     project.assert_equals_rebuild()
+
+
+def test_a_vector_that_is_not_a_number_is_never_stored(project):
+    folder = shutil.copytree(locate(identify(MINILM)), project.root / "model")
+    weights = load_file(folder / "model.safetensors")
+    weights["embeddings.LayerNorm.bias"][0] = float("nan")
+    save_file(weights, folder / "model.safetensors")
+    project.settings = (*EMBEDDING, f"embed.model={folder}")
+    project.write("a.md", article(1))
+    with pytest.raises(RecorpusError, match="produced NaN"):
+        project.run()
+    assert not [name for name, _ in project.store.location.walk("vectors/") if "=" in name]

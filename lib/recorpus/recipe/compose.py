@@ -57,13 +57,16 @@ def normal_uri(uri: str, base: Path = Path()) -> str:
 
 def _read(config: Path) -> Tree:
     try:
-        return tomllib.loads(config.read_text("utf-8-sig"))
+        tree = tomllib.loads(config.read_text("utf-8-sig"))
     except OSError as error:
         raise UsageError(f"Cannot read {config}: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise UsageError(f"{config} is not UTF-8, which TOML requires. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{config} is not valid TOML: {error}.") from None
+    if not tree:  # What a failed `recorpus recipe > FILE` leaves. It would turn redaction off.
+        raise UsageError(f"{config} holds no settings, so it would reset the whole recipe.")
+    return tree
 
 
 def _parse(override: str) -> Tree:
