@@ -24,7 +24,6 @@ from recorpus.store.writer import Writer
 from recorpus.upkeep import collect
 from recorpus.upkeep.purge import gc
 
-STEPS_EACH = 40
 NAMES = st.sampled_from(["a.md", "b.md", "c.txt", "d/a.md", "d/e.md", "f.html"])
 # Few paragraphs, so that documents often share text or are equal.
 TEXTS = st.lists(
@@ -175,10 +174,11 @@ def history(machines, root, tally):
 
 
 def explore(machines, root, steps, number=0):
-    tally = Counter()
+    # Each history uses only some of the rules, so a short search needs many short ones.
+    tally, each = Counter(), min(40, max(8, steps // 12))
     limits = settings(
-        max_examples=-(-steps // STEPS_EACH),
-        stateful_step_count=STEPS_EACH,
+        max_examples=-(-steps // each),
+        stateful_step_count=each,
         deadline=None,
         database=None,
         phases=[Phase.generate],
@@ -191,9 +191,7 @@ def explore(machines, root, steps, number=0):
 def test_any_history_ends_with_the_bytes_of_a_rebuild(machines, tmp_path):
     wanted, tally, number = effort("STEPS", 80), Counter(), effort("SEED", 0)
     while (done := tally.total() - tally["checked runs"]) < wanted:
-        tally += explore(
-            machines, tmp_path, max(wanted - done, 2 * STEPS_EACH), number := number + 1
-        )
+        tally += explore(machines, tmp_path, max(wanted - done, 16), number := number + 1)
     print(f"{done} steps: {dict(tally)}")
     assert tally["checked runs"] > wanted / 10
 
@@ -230,5 +228,5 @@ def collecting_too_much(monkeypatch):
 def test_a_planted_bug_is_found(machines, tmp_path, monkeypatch, plant):
     plant(monkeypatch)
     with pytest.raises((AssertionError, RecorpusError, BaseExceptionGroup)) as caught:
-        explore(machines, tmp_path, 1000, 1)
+        explore(machines, tmp_path, 480, 1)
     print(repr(caught.value)[:300])

@@ -1,3 +1,5 @@
+import contextlib
+import itertools
 import json
 import time
 
@@ -7,6 +9,7 @@ from driver import patched, sums
 from prose import article
 from recorpus.errors import StoreBusy
 from recorpus.store import lease
+from recorpus.store.location import Folder
 from recorpus.store.schemas import TABLES
 from recorpus.store.table import Table
 from recorpus.store.writer import Writer
@@ -51,6 +54,29 @@ def test_a_lease_held_on_another_host_is_honoured_until_it_ends(anywhere):
         anywhere.run()
     expire_lease(anywhere)
     assert anywhere.run()["outcome"] == "unchanged"
+
+
+@pytest.mark.parametrize("landed", [True, False])
+@pytest.mark.parametrize("which", [1, 2], ids=["taking", "releasing"])
+def test_a_failed_write_of_the_lease_does_not_hold_up_the_next_run(
+    project, monkeypatch, which, landed
+):
+    project.write("a.md", "words")
+    project.run()
+    swap, calls = Folder.swap, itertools.count(1)
+
+    def failing(*arguments):
+        if next(calls) != which:
+            return swap(*arguments)
+        if landed:
+            swap(*arguments)
+        raise OSError(5, "Input/output error")
+
+    monkeypatch.setattr(Folder, "swap", failing)
+    writer = Writer(project.store)
+    with contextlib.suppress(OSError), writer:
+        pass
+    assert project.run()["outcome"] == "unchanged"
 
 
 def test_a_holder_keeps_its_lease_for_longer_than_its_term(project, monkeypatch):

@@ -30,7 +30,6 @@ class Lease:
         self.token = uuid.uuid4().hex
         self._lock = threading.Lock()
         self._released = threading.Event()
-        self._held: bytes | None = None
 
     def acquire(self) -> bool:
         """Take the lease, and say whether an earlier holder may still try to write."""
@@ -45,7 +44,12 @@ class Lease:
         self._pulse(self.token).parent.mkdir(parents=True, exist_ok=True)
         self._pulse_file = self._pulse(self.token).open("wb")
         fcntl.flock(self._pulse_file, fcntl.LOCK_EX)
-        if not self._write(found):
+        try:
+            taken = self._location.swap(NAME, found, self._claim(SECONDS))
+        except BaseException:
+            self._pulse_file.close()  # The write may have landed, so the pulse must show as dead.
+            raise
+        if not taken:
             self._drop_pulse()
             raise StoreBusy("Another run took the store just now.")
         if holder:
@@ -55,37 +59,34 @@ class Lease:
         return bool(holder)
 
     def check(self) -> None:
-        holder = json.loads(self._location.read(NAME) or _FREE)
-        if holder.get("token") != self.token:
+        if not self._ours():
             raise StoreBusy("This run stalled, and another took the store. It published nothing.")
 
     def release(self, *, clean: bool = True) -> None:
         """`clean` is false if a takeover is unfinished, so that the next holder does it."""
         self._released.set()
-        with self._lock, suppress(RecorpusError, OSError):  # An unreleased lease simply runs out.
-            if clean:
-                self._location.swap(NAME, self._held, _FREE)
-            else:
-                self._write(self._held, seconds=0)
-        self._drop_pulse()
+        # If this fails the pulse stays, unlocked, which is how a killed run leaves it.
+        with self._lock, self._pulse_file, suppress(RecorpusError, OSError):
+            self._replace(_FREE if clean else self._claim(0))
+            self._drop_pulse()
 
     def _renew(self) -> None:
         while not self._released.wait(SECONDS / _RENEWALS):
             with self._lock, suppress(RecorpusError, OSError):
                 if not self._released.is_set():
-                    self._write(self._held)
+                    self._replace(self._claim(SECONDS))
 
-    def _write(self, expected: bytes | None, seconds: float | None = None) -> bool:
-        holder = {
-            "token": self.token,
-            "host": socket.gethostname(),
-            "pid": os.getpid(),
-            "expires": time.time() + (SECONDS if seconds is None else seconds),
-        }
-        data = json.dumps(holder).encode()
-        if swapped := self._location.swap(NAME, expected, data):
-            self._held = data
-        return swapped
+    def _ours(self) -> bytes | None:
+        found = self._location.read(NAME)
+        return found if json.loads(found or _FREE).get("token") == self.token else None
+
+    def _replace(self, data: bytes) -> None:
+        if found := self._ours():
+            self._location.swap(NAME, found, data)
+
+    def _claim(self, seconds: float) -> bytes:
+        holder = {"token": self.token, "host": socket.gethostname(), "pid": os.getpid()}
+        return json.dumps(holder | {"expires": time.time() + seconds}).encode()
 
     def _is_alive(self, holder: dict[str, Any]) -> bool:
         if time.time() > holder["expires"]:
