@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 from unittest import mock
 
-import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 from hypothesis import HealthCheck, Phase, seed, settings
@@ -111,6 +111,12 @@ def history(machines, root, tally):
             self.project.write(name + ".metadata.json", text)
             self.did("sidecar", run)
 
+        @precondition(lambda self: any(self.project.source.rglob("*.json")))
+        @rule(run=st.booleans())
+        def remove_sidecar(self, run):
+            min(self.project.source.rglob("*.json")).unlink()
+            self.did("sidecar removed", run)
+
         @rule(setting=RECIPES)
         def change_recipe(self, setting):
             self.did("recipe", True, setting)
@@ -212,9 +218,19 @@ def trusting_the_name(monkeypatch):
     monkeypatch.setattr(files, "diff", careless)
 
 
-def forgetting_the_sidecar(monkeypatch):
-    """The plan does not look at a sidecar unless its document changed."""
-    monkeypatch.setattr(files, "same", lambda left, right: np.ones(len(left), bool))
+def ignoring_the_recipe(monkeypatch):
+    """The plan takes every stored document for one that was read under today's settings."""
+    diff = files.diff
+
+    def careless(found, cache, manifest, readings, *arguments, **options):
+        formats = manifest["format"].to_pylist()
+        current = pa.array(
+            [getattr(readings.get(name), "good", "") for name in formats], pa.string()
+        )
+        manifest = columns.put(manifest, read_fingerprint=current)
+        return diff(found, cache, manifest, readings, *arguments, **options)
+
+    monkeypatch.setattr(files, "diff", careless)
 
 
 def collecting_too_much(monkeypatch):
@@ -224,9 +240,9 @@ def collecting_too_much(monkeypatch):
 
 
 @pytest.mark.skipif(not effort("PLANTED", 0), reason="slow: set RECORPUS_TEST_PLANTED=1")
-@pytest.mark.parametrize("plant", [trusting_the_name, forgetting_the_sidecar, collecting_too_much])
+@pytest.mark.parametrize("plant", [trusting_the_name, ignoring_the_recipe, collecting_too_much])
 def test_a_planted_bug_is_found(machines, tmp_path, monkeypatch, plant):
     plant(monkeypatch)
-    with pytest.raises((AssertionError, RecorpusError, BaseExceptionGroup)) as caught:
+    with pytest.raises((AssertionError, RecorpusError, ValueError)) as caught:
         explore(machines, tmp_path, 480, 1)
     print(repr(caught.value)[:300])
