@@ -26,7 +26,8 @@ def measure(chunker: Chunker, seed: int) -> str:
         costs.append(sum(tokens for piece, tokens in after.items() if piece not in before))
         sizes += before.values()
     tail = statistics.quantiles(costs, n=100)[-1]
-    return f"{statistics.mean(costs):.0f} | {tail:.0f} | {len(sizes):,} | {statistics.mean(sizes):.0f}"
+    mean = statistics.mean(costs)
+    return f"{mean:.0f} | {tail:.0f} | {len(sizes):,} | {statistics.mean(sizes):.0f}"
 
 
 def main() -> None:

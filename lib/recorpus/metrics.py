@@ -23,7 +23,12 @@ def deliver(report: Report, store: str, target: str) -> None:
         else:
             metric.labels(store).set(values)
 
-    gauge("outcome", "1 for how the last run ended", {o: o == report.outcome for o in _OUTCOMES}, "outcome")
+    gauge(
+        "outcome",
+        "1 for how the last run ended",
+        {o: o == report.outcome for o in _OUTCOMES},
+        "outcome",
+    )
     gauge("files", "What became of the files", report.counts, "status")
     gauge("unreadable_files", "Files that the next run tries again", report.unreadable)
     gauge("work", "Work that the last run did", found["work"], "kind")

@@ -34,7 +34,9 @@ def command(
     ] = None,
     metrics: Annotated[
         str | None,
-        typer.Option(metavar="FILE_OR_URL", help="Write Prometheus metrics to a file or a Pushgateway."),
+        typer.Option(
+            metavar="FILE_OR_URL", help="Write Prometheus metrics to a file or a Pushgateway."
+        ),
     ] = None,
     log_format: Annotated[
         Literal["text", "json"], typer.Option(help="How messages on standard error are written.")

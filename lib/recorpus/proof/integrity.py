@@ -58,7 +58,11 @@ def inspect(
             if spec.key and (keys := rows[spec.key].filter(~_sound(spec, rows)).to_pylist()):
                 problem = f"has rows that differ from their hashes ({len(keys)})"
                 return Damage(spec, file, problem, tuple(keys), real)
-        return Damage(spec, file, "has another size than was written", (), real) if real != file else None
+        return (
+            Damage(spec, file, "has another size than was written", (), real)
+            if real != file
+            else None
+        )
 
     return [damage for damage in parquet.each(lambda pair: one(*pair), files) if damage]
 

@@ -1,7 +1,6 @@
 """Drops what is damaged from a store, and lets a run compute it again."""
 
 import dataclasses
-from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -14,11 +13,10 @@ from recorpus.options import Options
 from recorpus.proof import integrity
 from recorpus.report import Report
 from recorpus.run import run
-from recorpus.store import parquet, rewrite
+from recorpus.store import rewrite
 from recorpus.store.derived import DERIVED
 from recorpus.store.keys import KeyIndex, as_keys
 from recorpus.store.schemas import DOCUMENTS, RESULTS, TEXTS
-from recorpus.store.spec import TableSpec
 from recorpus.store.store import Snapshot, Store
 from recorpus.store.versions import Version, to_rows
 from recorpus.store.writer import Writer
@@ -44,7 +42,9 @@ def _drop_damaged(writer: Writer) -> None:
     files = [(spec, file) for spec in RESULTS for file in writer.head(spec).files()]
     for damage in integrity.inspect(writer.location, files):
         sound = rewrite.outside(KeyIndex(as_keys(pa.array(damage.keys, pa.string()))))
-        saved = rewrite.merged(writer, damage.spec, [damage.readable], sound) if damage.readable else []
+        saved = (
+            rewrite.merged(writer, damage.spec, [damage.readable], sound) if damage.readable else []
+        )
         writer.commit(damage.spec, saved, [damage.file])
 
 
@@ -87,5 +87,3 @@ def _mended(writer: Writer, version: Version) -> Version | None:
         ):
             return version
     return None
-
-

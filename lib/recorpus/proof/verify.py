@@ -99,7 +99,12 @@ def _rebuilt(
         config.write_text((recipe if scratch else recipe.on_this_machine()).to_toml(), "utf-8")
         store = Store(f"{(scratch or folder).rstrip('/')}/verify-{uuid.uuid4().hex}")
         try:
-            options = Options(config=config, allow_mass_delete=True, only=only, retractions=snapshot.store.retractions)
+            options = Options(
+                config=config,
+                allow_mass_delete=True,
+                only=only,
+                retractions=snapshot.store.retractions,
+            )
             run(store, options, Report(progress), machines)
             yield store.snapshot()
         finally:

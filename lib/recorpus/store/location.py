@@ -62,7 +62,9 @@ def locate(uri: str) -> Location:
         return Folder(uri)
     # Spark engines take a store's address for a URL or a glob.
     if not re.fullmatch(r"[\w./=-]+", uri.removeprefix(s3.SCHEME), re.ASCII):
-        raise UsageError(f"A store on S3 may have only letters, digits and / . _ = - in its name: {uri}")
+        raise UsageError(
+            f"A store on S3 may have only letters, digits and / . _ = - in its name: {uri}"
+        )
     return Bucket(uri)
 
 
