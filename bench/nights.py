@@ -20,7 +20,7 @@ from recorpus.options import Options
 from recorpus.report import Report
 from recorpus.run import run
 from recorpus.store.store import Store
-from recorpus.upkeep.purge import gc
+from recorpus.upkeep.gc import gc
 
 DOCUMENTS = 20
 NO_MODELS = ("embed.model=none", "extract.model=none")

@@ -22,7 +22,7 @@ from recorpus.plan import columns, files
 from recorpus.store.table import Table
 from recorpus.store.writer import Writer
 from recorpus.upkeep import collect
-from recorpus.upkeep.purge import gc
+from recorpus.upkeep.gc import gc
 
 NAMES = st.sampled_from(["a.md", "b.md", "c.txt", "d/a.md", "d/e.md", "f.html"])
 # Few paragraphs, so that documents often share text or are equal.

@@ -18,7 +18,8 @@ from recorpus.errors import RecorpusError
 from recorpus.machines import Machines
 from recorpus.models.identity import identify, locate
 from recorpus.proof import integrity
-from recorpus.store.location import Bucket, Folder
+from recorpus.store.bucket import Bucket
+from recorpus.store.folder import Folder
 
 WRITES = [
     (Folder, "write"),
@@ -29,7 +30,8 @@ WRITES = [
 # Every process numbers its writes through one file, and fails the one that another file names.
 FAILING = """
 import os
-from recorpus.store.location import Bucket, Folder
+from recorpus.store.bucket import Bucket
+from recorpus.store.folder import Folder
 
 def failing(write):
     def wrapped(*arguments, **options):

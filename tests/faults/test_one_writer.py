@@ -9,7 +9,7 @@ from driver import patched, sums
 from prose import article
 from recorpus.errors import StoreBusy
 from recorpus.store import lease
-from recorpus.store.location import Folder
+from recorpus.store.folder import Folder
 from recorpus.store.schemas import TABLES
 from recorpus.store.table import Table
 from recorpus.store.writer import Writer

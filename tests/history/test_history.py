@@ -4,7 +4,7 @@ from driver import EVERYTHING, Project, counts, sums
 from prose import article
 from recorpus.errors import RecorpusError, UsageError
 from recorpus.history.explain import explain
-from recorpus.upkeep.purge import gc
+from recorpus.upkeep.gc import gc
 
 
 @pytest.fixture

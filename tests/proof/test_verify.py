@@ -15,7 +15,7 @@ from recorpus.store.parquet import write_rows
 from recorpus.store.row_hash import row_hashes
 from recorpus.store.schemas import TABLES, VECTORS
 from recorpus.store.writer import Writer
-from recorpus.upkeep.purge import gc
+from recorpus.upkeep.gc import gc
 
 
 @pytest.fixture
@@ -171,7 +171,7 @@ def test_doctor_tries_conditional_writes_on_a_bucket(project, bucket):
     project.write("a.md", "words")
     assert project.json("doctor", *project.first_arguments())["ok"]
     careless = """
-from recorpus.store.location import Bucket
+from recorpus.store.bucket import Bucket
 call = Bucket._call
 Bucket._call = lambda self, method, name, Body, **conditions: call(self, method, name, Body=Body)
 """

@@ -9,7 +9,7 @@ from recorpus.formats.document import Section
 from recorpus.models.tokens import TokenCounter
 from recorpus.store.writer import Writer
 from recorpus.text.chunking import Chunker
-from recorpus.upkeep.purge import gc
+from recorpus.upkeep.gc import gc
 
 ALL_TYPES = 'redact.types=["email", "phone", "card", "iban", "ssn", "person"]'
 CARD = "4111 1111 1111 1111"

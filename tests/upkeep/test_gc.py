@@ -10,7 +10,7 @@ from recorpus.deliver.export import export
 from recorpus.errors import UsageError
 from recorpus.store.schemas import RESULTS, TEXTS
 from recorpus.upkeep import collect
-from recorpus.upkeep.purge import gc
+from recorpus.upkeep.gc import gc
 
 
 def size(project):

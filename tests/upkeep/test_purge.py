@@ -7,7 +7,7 @@ from driver import EVERYTHING, counts, decoded, sums
 from prose import article
 from recorpus import s3
 from recorpus.errors import RecorpusError
-from recorpus.store.location import Folder
+from recorpus.store.folder import Folder
 from recorpus.upkeep import erasure
 from recorpus.upkeep.purge import preview
 

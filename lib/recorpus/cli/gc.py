@@ -25,7 +25,7 @@ def command(
 ) -> None:
     """Drop versions past retention and results that nothing uses, and compact."""
     from recorpus.store.store import Store
-    from recorpus.upkeep.purge import gc
+    from recorpus.upkeep.gc import gc
 
     with failures(as_json):
         if erase and spare_readers:

@@ -1,4 +1,4 @@
-"""`purge` and `gc`."""
+"""A purge: what it would erase, and the receipt once it has."""
 
 import dataclasses
 from collections import defaultdict
@@ -19,19 +19,8 @@ from recorpus.store.schemas import DOCUMENTS
 from recorpus.store.store import Store
 from recorpus.store.writer import Writer
 from recorpus.upkeep import erasure, lineage
-from recorpus.upkeep.collect import Collected, collect
 from recorpus.upkeep.reachable import stored_documents
 from recorpus.upkeep.republish import republish, with_documents
-
-
-def gc(
-    store: Store, keep: int | None = None, *, erase: bool = False, spare_readers: bool = False
-) -> Collected:
-    store.snapshot()
-    with Writer(store) as writer:
-        erasure.resume(writer)
-        keep = keep or store.snapshot().version.recipe.settings.retention.versions
-        return collect(writer, store.versions()[-keep:], erase=erase, spare_readers=spare_readers)
 
 
 def preview(store: Store, paths: Sequence[str]) -> dict[str, Any]:

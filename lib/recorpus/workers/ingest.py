@@ -1,5 +1,6 @@
 """Gives the open files of a plan their content hashes and their stored results."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 
 import numpy as np
@@ -27,7 +28,7 @@ Readings = Mapping[str, Reading]
 _HASHED_AT_ONCE = 1024
 
 
-class Ingest:
+class Ingest(ABC):
     """`files` and `retracted` are brought up to date by `run`."""
 
     def __init__(self, files: pa.Table, readings: Readings, retracted: pa.Table) -> None:
@@ -44,11 +45,12 @@ class Ingest:
             return DOCUMENTS.schema.empty_table().select(RESULT_COLUMNS)
         return self._results()
 
+    @abstractmethod
     def _read(self, wanted: Mask) -> None:
-        raise NotImplementedError
+        """Record the hashes of those wanted files that need reading."""
 
-    def _results(self) -> pa.Table:
-        raise NotImplementedError
+    @abstractmethod
+    def _results(self) -> pa.Table: ...
 
     def _keys(self, which: Mask, stored: Lookup) -> tuple[pa.ChunkedArray, Mask]:
         """The document key of some hashed files, and whether the store has that key."""
