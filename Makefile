@@ -13,7 +13,7 @@ run: .venv/.installed
 	printf '\n## Whales\n\nIf a whale surfaces nearby, stop the engine and let it pass.\n' \
 		>> .demo/handbook/equipment/boats.md
 	$(RECORPUS) run
-	$(RECORPUS) search -k 2 "what to do when an orca comes close"
+	$(RECORPUS) search -k 2 "a whale near the boat"
 
 test: setup
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder --durations 15
