@@ -168,7 +168,7 @@ def test_a_restarted_task_reattaches_and_never_runs_twice(platform, project):
     finally:
         platform.connect(platform.token)
     until(lambda: "Reattaching" in run.log())
-    pipe.write_text("")
+    pipe.write_text("guards.max_loss = 0.5")
     run.reaches("success")
     assert platform.jobs(run) == [("SUCCEEDED", 0)]
     assert run.xcom()["outcome"] == "published"
