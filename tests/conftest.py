@@ -6,9 +6,13 @@ import uuid
 from pathlib import Path
 
 import pytest
+from hypothesis import settings
 
 import s3server
 from programs import require
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
 
 _HOME = Path.home()
 # Ray asks the cloud's metadata address where it is, unless this file in the home folder says.

@@ -33,6 +33,11 @@ def test_a_mention_is_whole_words_without_stray_punctuation(marked, expected):
     assert [text[m.start : m.end] for m in assemble(text, [raw], [], 0.5).mentions] == expected
 
 
+def test_a_mark_on_an_emoji_is_no_part_of_the_name_after_it():
+    (found,) = assemble("❤\ufe0fAda", [Mention(2, 5, "person", 1.0)], [], 0.5).mentions
+    assert (found.start, found.end) == (2, 5)
+
+
 @given(
     st.text("Aab s'.(“”)[]+#\u0301東", max_size=20),
     st.lists(st.tuples(st.integers(0, 21), st.integers(0, 21), st.floats(0, 1))),

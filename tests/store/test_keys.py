@@ -1,6 +1,6 @@
 import numpy as np
 import pyarrow as pa
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from recorpus.store.keys import KeyIndex, KeySet, as_keys
@@ -15,7 +15,6 @@ def packed(hexadecimal):
     return as_keys(pa.array(["f" * 32, *hexadecimal], pa.string())[1:])
 
 
-@settings(derandomize=True)
 @given(keys, keys)
 def test_an_index_finds_exactly_the_keys_that_it_has(stored, wanted):
     index = KeyIndex(packed(stored))
@@ -24,7 +23,6 @@ def test_an_index_finds_exactly_the_keys_that_it_has(stored, wanted):
     assert [key in index for key in wanted] == [key in stored for key in wanted]
 
 
-@settings(derandomize=True)
 @given(keys, st.lists(keys, max_size=6))
 def test_a_set_grants_each_new_key_once(stored, batches):
     keyset, seen = KeySet(KeyIndex(packed(stored))), set(stored)

@@ -46,7 +46,7 @@ def squeezed(text):
     return "".join(text.split())
 
 
-@settings(max_examples=60, derandomize=True, deadline=None)
+@settings(max_examples=60)
 @given(
     st.lists(st.lists(st.sampled_from(PIECES), max_size=250).map("".join), max_size=3),
     st.sampled_from([0, 12]),

@@ -40,8 +40,12 @@ def splits_word(text: str, at: int) -> bool:
     """Whether an offset lies inside a word. Scripts without spaces may be divided anywhere."""
     if not 0 < at < len(text):
         return False
-    pair = text[at - 1 : at + 1]
-    return all(map(_is_letter, pair)) and not _UNSPACED.search(pair)
+    # A mark is part of a word only if it sits on a letter, which one on an emoji does not.
+    base = at - 1
+    while base and _is_letter(text[base]) and not text[base].isalnum():
+        base -= 1
+    inside = text[base].isalnum() and _is_letter(text[at])
+    return inside and not _UNSPACED.search(text[base] + text[at])
 
 
 def assemble(
