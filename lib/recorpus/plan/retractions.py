@@ -1,5 +1,7 @@
 """The retraction list: paths, and the content that they have held, kept out of every version."""
 
+from collections import defaultdict
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -25,27 +27,19 @@ def contents(retractions: pa.Table) -> pa.ChunkedArray:
 
 def extended(retractions: pa.Table, rows: pa.Table) -> pa.Table:
     """With more rows of source, path and content hash. A path that is once purged stays so."""
-    entries = {
-        tuple(row.values())[:3]
-        for table in (retractions, rows)
-        for row in table.select(RETRACTIONS.schema.names[:3]).to_pylist()
-    }
-    both = pa.concat_tables(
-        [retractions, rows.select(RETRACTIONS.schema.names).cast(RETRACTIONS.schema)]
-    )
-    purged = set(columns.names(both.filter(both["purged"])).to_pylist())
-    entries |= {(source, path, None) for source, path, _ in entries}
-    # Every empty file has the same content, which is no reason to keep the others out.
-    kept = sorted(
-        (e for e in entries if e[2] != content_hash(b"")), key=lambda e: (*e[:2], e[2] or "")
-    )
-    return pa.Table.from_pylist(
-        [
-            dict(zip(RETRACTIONS.schema.names, (*e, f"{e[0]}/{e[1]}" in purged), strict=True))
-            for e in kept
-        ],
-        RETRACTIONS.schema,
-    )
+    names = RETRACTIONS.schema.names
+    purged: dict[tuple[str, str], bool] = defaultdict(bool)
+    editions: dict[tuple[str, str], set[str | None]] = defaultdict(set)
+    for row in (*retractions.to_pylist(), *rows.select(names).to_pylist()):
+        purged[row["source"], row["path"]] |= row["purged"]
+        editions[row["source"], row["path"]].add(row["content_hash"])
+    entries = [
+        dict(zip(names, (*document, content, purged[document]), strict=True))
+        for document in sorted(editions)
+        # Every empty file has the same content, which is no reason to keep the others out.
+        for content in (None, *sorted(filter(None, editions[document] - {content_hash(b"")})))
+    ]
+    return pa.Table.from_pylist(entries, RETRACTIONS.schema)
 
 
 def apply(files: pa.Table, retractions: pa.Table) -> tuple[pa.Table, pa.Table]:

@@ -1,6 +1,5 @@
 """Drops what is damaged from a store, and lets a run compute it again."""
 
-import dataclasses
 from contextlib import suppress
 
 import numpy as np
@@ -16,12 +15,12 @@ from recorpus.run import run
 from recorpus.store import rewrite
 from recorpus.store.derived import DERIVED
 from recorpus.store.keys import KeyIndex, as_keys
-from recorpus.store.schemas import DOCUMENTS, RESULTS, TEXTS
+from recorpus.store.schemas import DOCUMENTS, RESULTS, TABLES, TEXTS
 from recorpus.store.store import Snapshot, Store
 from recorpus.store.versions import Version, to_rows
 from recorpus.store.writer import Writer
 from recorpus.upkeep.collect import repinned
-from recorpus.upkeep.reachable import reachable, stored_documents
+from recorpus.upkeep.reachable import chunk_keys, reachable, stored_documents
 
 
 def repair(store: Store, report: Report, machines: Machines, *, release: bool = False) -> list[int]:
@@ -54,12 +53,8 @@ def _drop_documents_without_texts(writer: Writer) -> None:
     keys = writer.head(DOCUMENTS).read(["document_key"])[0].combine_chunks()
     lacking = []
     for part in stored_documents(stored, keys):
-        chunks = pc.struct_field(pc.list_flatten(part["chunks"]), "text_hash")
-        lacking.append(
-            part["document_key"].take(
-                pc.list_parent_indices(part["chunks"]).filter(~texts.has(chunks))
-            )
-        )
+        chunks = chunk_keys(part)
+        lacking.append(chunks["document_key"].filter(~texts.has(chunks["text_hash"])))
         for column in ("title_hash", "body_hash"):
             having = part.filter(pc.is_valid(part[column]))
             lacking.append(having["document_key"].filter(~texts.has(having[column])))
@@ -74,15 +69,11 @@ def _mended(writer: Writer, version: Version) -> Version | None:
     """A version with damaged corpus-level tables gets them made again whenever it is read."""
     files = integrity.pinned(Snapshot(writer.store, version))
     if integrity.inspect(writer.location, [pair for pair in files if pair[0] in DERIVED]):
-        names = {spec.name for spec in DERIVED}
-        version = dataclasses.replace(
-            version, pins={n: p for n, p in version.pins.items() if n not in names}
-        )
+        version = version.without_derived()
     with suppress(DamagedStore):
-        stored = {spec.name: spec for spec in RESULTS}
         used = reachable(writer, [version])
         if all(
-            (writer.lookup(stored[name], stage).index.find(index.keys) >= 0).all()
+            (writer.lookup(TABLES[name], stage).index.find(index.keys) >= 0).all()
             for (name, stage), index in used.items()
         ):
             return version

@@ -2,13 +2,14 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any
+from typing import Any, Self
 
 import pyarrow as pa
 
 from recorpus.recipe.resolve import Recipe
+from recorpus.store.derived import DERIVED
 from recorpus.store.schemas import VERSIONS
 
 _JSON_COLUMNS = ("fingerprints", "pins", "totals", "audit")
@@ -29,6 +30,13 @@ class Version:
     """What the command that published it did."""
     held: bool = False
     """Whether runs are refused, as they are after a rollback."""
+
+    def without_derived(self) -> Self:
+        """With no corpus-level tables, which are then made again whenever it is read."""
+        derived = {spec.name for spec in DERIVED}
+        return replace(
+            self, pins={name: pin for name, pin in self.pins.items() if name not in derived}
+        )
 
 
 def to_rows(versions: Sequence[Version]) -> pa.Table:

@@ -6,7 +6,6 @@ import pyarrow as pa
 
 from recorpus.errors import RecorpusError
 from recorpus.plan.retractions import covered
-from recorpus.store.derived import DERIVED
 from recorpus.store.schemas import MANIFEST, RESULTS
 from recorpus.store.store import Snapshot
 from recorpus.store.versions import Version, to_rows
@@ -45,9 +44,8 @@ def _without(writer: Writer, version: Version, purged: pa.Table) -> Version:
     if not (gone := covered(manifest, purged)).any():
         return version
     writer.replace_rows(MANIFEST, manifest.filter(~gone))
-    derived = {spec.name for spec in DERIVED}
-    pins = {name: pin for name, pin in version.pins.items() if name not in derived}
-    return dataclasses.replace(version, pins=pins | {MANIFEST.name: writer.head(MANIFEST).version})
+    pins = version.pins | {MANIFEST.name: writer.head(MANIFEST).version}
+    return dataclasses.replace(version, pins=pins).without_derived()
 
 
 def _check(writer: Writer, purged: pa.Table) -> None:

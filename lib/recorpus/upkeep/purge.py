@@ -19,7 +19,7 @@ from recorpus.store.schemas import DOCUMENTS
 from recorpus.store.store import Store
 from recorpus.store.writer import Writer
 from recorpus.upkeep import erasure, lineage
-from recorpus.upkeep.reachable import stored_documents
+from recorpus.upkeep.reachable import chunk_keys, stored_documents
 from recorpus.upkeep.republish import republish, with_documents
 
 
@@ -109,13 +109,7 @@ def _chunks(
 ) -> Iterator[tuple[str, str]]:
     """The document key and text hash of each chunk of some documents."""
     for part in stored_documents(store.snapshot().lookup(DOCUMENTS), pa.array(keys, pa.string())):
-        texts = pc.struct_field(pc.list_flatten(part["chunks"]), "text_hash")
-        pairs = pa.table(
-            {
-                "key": part["document_key"].take(pc.list_parent_indices(part["chunks"])),
-                "text": texts,
-            }
-        )
+        pairs = chunk_keys(part)
         if among is not None:
-            pairs = pairs.filter(pc.is_in(texts, among))
+            pairs = pairs.filter(pc.is_in(pairs["text_hash"], among))
         yield from zip(*pairs.to_pydict().values(), strict=True)

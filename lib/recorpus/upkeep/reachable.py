@@ -39,6 +39,14 @@ def stored_documents(stored: Lookup, keys: pa.Array) -> Iterator[pa.Table]:
         yield stored.fetch(part, ["document_key", "title_hash", "body_hash", "chunks", "passages"])
 
 
+def chunk_keys(documents: pa.Table) -> pa.Table:
+    """The `document_key` and `text_hash` of each chunk of some stored documents."""
+    owners = documents["document_key"].take(pc.list_parent_indices(documents["chunks"]))
+    return pa.table(
+        {"document_key": owners, "text_hash": texts_of(documents)[Kind.CHUNK]["text_hash"]}
+    )
+
+
 def reachable(writer: Writer, versions: Sequence[Version]) -> dict[Partition, KeyIndex]:
     found: dict[Partition, list[Keys]] = defaultdict(list)
     # Versions mostly share their documents, so those with the same stages are looked at together.
