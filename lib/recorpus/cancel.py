@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+CHECK_SECONDS = 0.2
+
 
 class Cancelled(KeyboardInterrupt):
     def __init__(self, signum: int) -> None:
@@ -49,3 +51,7 @@ def uninterrupted() -> Iterator[None]:
 def point_of_no_return() -> None:
     """Ignore signals from here on: a run that publishes must not claim to be cancelled."""
     _state.held += 1
+
+
+def check() -> None:
+    """Raise if a caller in another thread has asked for this run to stop. Waits call it often."""

@@ -84,7 +84,11 @@ def publish(
                 "retractions": len(draft.retractions),
             }
             | {name: totals[name] for name in _SHOWN_TOTALS},
-            audit=draft.audit | {"work": dataclasses.asdict(progress.work)},
+            audit=draft.audit
+            | {
+                "work": dataclasses.asdict(progress.work),
+                "seconds": progress.seconds | {"total": progress.elapsed()},
+            },
             held=draft.held,
         )
         writer.publish(version)

@@ -9,7 +9,8 @@ import typer
 from recorpus.cli.startup import keep_arrow_from_pandas
 
 COMMANDS = (
-    *("run", "search", "graph", "export", "status", "recipe", "history", "diff", "explain"),
+    *("init", "run", "watch", "search", "eval", "graph", "export", "sql"),
+    *("status", "report", "recipe", "history", "diff", "explain"),
     *("rollback", "retract", "restore", "purge", "gc", "verify", "doctor"),
 )
 

@@ -7,12 +7,13 @@ import sys
 import tempfile
 import uuid
 from collections.abc import Callable, Mapping
+from concurrent.futures import wait
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from recorpus import s3
+from recorpus import cancel, s3
 from recorpus.corpus import session
 from recorpus.corpus.request import Request
 from recorpus.errors import RecorpusError, UsageError
@@ -92,8 +93,11 @@ class Engine:
         return self._result(session.run_job, recipe.settings.workers.wait_seconds, step, request)
 
     def _result(self, function: Callable[..., Any], *args: object) -> Any:
+        future = self._pool.submit(1, function, self._target, *args)
+        while not wait([future], cancel.CHECK_SECONDS).done:
+            cancel.check()
         try:
-            return self._pool.submit(1, function, self._target, *args).result()
+            return future.result()
         except WorkerDied as death:
             raise RecorpusError(f"The corpus job died: {death}.{self._log_tail()}") from None
         except session.SparkLost as error:

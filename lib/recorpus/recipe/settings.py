@@ -4,6 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
+from recorpus.recipe.sinks import Sink
+
 NO_MODEL = "none"
 MODEL_GROUPS = ("embed", "extract", "redact")
 Precision = Literal["fp32", "bf16", "fp16", "int8"]
@@ -126,6 +128,7 @@ class Settings(Group):
     context: Context = Context()
     guards: Guards = Guards()
     retention: Retention = Retention()
+    sinks: dict[Name, Sink] = {}
     workers: Workers = Workers()
     corpus: Corpus = Corpus()
 

@@ -8,8 +8,6 @@ from recorpus.text.mentions import MENTION, RELATION
 
 FORMAT = 1
 
-FORMAT = 1
-
 _STRINGS = pa.list_(pa.string())
 _TEXT_HASH = ("text_hash", pa.string())
 

@@ -89,7 +89,10 @@ class Pipeline:
         """Do all that is queued. What is finished is committed, however this ends."""
         try:
             while self._start_tasks(feed):
-                done, _ = wait(self._running, timeout=1, return_when=FIRST_COMPLETED)
+                cancel.check()
+                done, _ = wait(
+                    self._running, timeout=cancel.CHECK_SECONDS, return_when=FIRST_COMPLETED
+                )
                 with cancel.uninterrupted():
                     for future in done:
                         self._running.pop(future)(future)
