@@ -33,9 +33,12 @@ def live_chunks(tables: Tables) -> DataFrame:
 
 
 def with_terms(chunks: DataFrame, terms: DataFrame) -> DataFrame:
-    """A chunk's terms are those of its text and those of its document's title."""
+    """A chunk's terms are those of its text and those of its document's title.
+
+    Sail holds the left side of a join in memory, so the long lists are joined last.
+    """
     names = ("terms", "counts", "length", "row_hash")
-    for key, part in (("text_hash", "body"), ("title_hash", "title")):
+    for key, part in (("title_hash", "title"), ("text_hash", "body")):
         named = [F.col(name).alias(f"{part}_{name}") for name in names]
         chunks = chunks.join(terms.select(F.col("text_hash").alias(key), *named), key)
     return chunks

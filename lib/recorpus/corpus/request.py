@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-RULES = 2
+RULES = 3
 """Raise it when the job's output changes."""
 
 

@@ -23,6 +23,7 @@ CONNECT = "sc://"
 SUBMITTED = "spark-submit"
 """In place of a master: the one that `spark-submit` was given, on the JVM that it started."""
 _CONNECT_PORT, _MASTER_PORT = 15002, 7077
+_A_YEAR = 365 * 24 * 3600
 
 
 class SparkLost(RecorpusError):
@@ -120,6 +121,8 @@ def _connect(address: str) -> "SparkSession":
 
 
 def _embedded(partitions: int | None, on_s3: bool) -> str:
+    # The session idles while the models run, and between the runs of `watch`.
+    os.environ["SAIL_SPARK__SESSION_TIMEOUT_SECS"] = str(_A_YEAR)
     if partitions:
         os.environ["SAIL_EXECUTION__DEFAULT_PARALLELISM"] = str(partitions)
     if on_s3 and (endpoint := s3.endpoint()):

@@ -24,5 +24,6 @@ def languages(documents: DataFrame) -> DataFrame:
 
 
 def repeats(chunks: DataFrame) -> DataFrame:
-    counts = F.count("*").alias("chunks"), F.count_distinct("document").alias("documents")
-    return chunks.groupBy("text_hash").agg(*counts).where(F.col("chunks") > 1)
+    each = chunks.groupBy("text_hash", "document").count()
+    counts = F.sum("count").alias("chunks"), F.count("*").alias("documents")
+    return each.groupBy("text_hash").agg(*counts).where(F.col("chunks") > 1)

@@ -21,6 +21,10 @@ CJK = (
 )
 # A word ends after 32 characters, or a page of base64 would fit in any chunk.
 _PLAIN_TOKEN = re.compile(rf"[^\W{CJK}]{{1,32}}|\S")
+_BEYOND_ASCII_AND_PUNCTUATION = re.compile("[^\0-\x7f\u2010-\u2027]")
+_CLASSES = bytes(
+    ord("w" if re.match(r"\w", chr(b)) else " " if chr(b).isspace() else ".") for b in range(256)
+)
 # Enough texts to occupy the tokenizer's threads, and few enough that a GPU soon has work.
 _TEXTS_AT_ONCE = 256
 
@@ -65,7 +69,7 @@ class TokenCounter:
     def bare(self, texts: Sequence[str]) -> list[int]:
         """The lengths of the texts alone."""
         if self._tokenizer is None:
-            return [len(_PLAIN_TOKEN.findall(text)) for text in texts]
+            return list(map(_plain_tokens, texts))
         encodings = self._tokenizer.encode_batch_fast(list(texts), add_special_tokens=False)
         return [len(encoding) for encoding in encodings]
 
@@ -74,3 +78,12 @@ class TokenCounter:
         if self._tokenizer is None:
             return self.bare(texts)
         return [len(ids) for ids in model_inputs(self._tokenizer, self._prompt, texts)]
+
+
+def _plain_tokens(text: str) -> int:
+    """Most text can be counted by its bytes' classes, in a quarter of the time."""
+    if text.isascii() or not _BEYOND_ASCII_AND_PUNCTUATION.search(text):
+        classes = text.encode("ascii", "replace").translate(_CLASSES)
+        if b"w" * 33 not in classes:
+            return classes.count(b".") + (b" " + classes.replace(b".", b" ")).count(b" w")
+    return len(_PLAIN_TOKEN.findall(text))

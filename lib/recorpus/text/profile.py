@@ -39,7 +39,7 @@ def profile(text: str) -> dict[str, Any]:
         "sentences": sentences,
         "syllables": syllables,
         "bytes": len(data),
-        "compressed_bytes": _compressed_size(data),
+        "compressed_bytes": len(_compressor()(data)) if data else 0,
         "language": language.language(text),
     }
 
@@ -84,11 +84,12 @@ def _syllables(text: str) -> int:
     return groups - silent + only_vowel
 
 
-def _compressed_size(data: bytes) -> int:
+@functools.cache
+def _compressor() -> Callable[[bytes], bytes]:
     # zlib's output depends on which of its forks Python was built with, and no version says.
     import zstandard
 
-    return len(zstandard.compress(data, 1)) if data else 0
+    return zstandard.ZstdCompressor(1).compress
 
 
 @functools.cache

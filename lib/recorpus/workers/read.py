@@ -34,8 +34,11 @@ from recorpus.workers.stages import Kind, token_counter
 Row = dict[str, Any]
 Spans = Mapping[str, Sequence[tuple[int, int, str]]]
 """What the redaction model found, by the hash of each passage."""
+Sifted = tuple[Row, sandbox.Content | None]
+"""A row of `HASHES`, and the content if no result is stored for it."""
 FOUND = pa.schema([*TEXTS.schema, ("tokens", pa.int32()), ("kinds", pa.int8())])
 _CHARS_PER_TOKEN = 4
+_PARSED_AT_ONCE = 2**17
 
 
 @dataclass(frozen=True)
@@ -132,34 +135,58 @@ def _parsed(
     """For each file: its row of `HASHES`, and if its content is new, that and its keys."""
     for format in {file.format for file in files}:
         require_same_code(fingerprints.reading(job.recipe, format), job.readings[format], format)
-    known, limits = _known(job.location, job.known), job.recipe.settings.formats
-    seen: set[str] = set()
+    seen: set[tuple[str, str]] = set()
+    for group in _grouped(_sifted(job, files, work)):
+        new = {(found["content_hash"], each[0]): each for found, each in group if each}
+        new = {name: content for name, content in new.items() if name not in seen}
+        parsed = sandbox.parse(list(new.values()), job.recipe.settings.formats)
+        outcomes = dict(zip(new, parsed, strict=True))
+        for found, content in group:
+            if not content or (name := (found["content_hash"], content[0])) in seen:
+                yield found, None, {}
+            elif isinstance(outcome := outcomes[name], Unreadable):
+                yield {"unreadable": str(outcome)}, None, {}
+            else:
+                seen.add(name)
+                work.documents_parsed += 1
+                reading = job.readings[content[0]]
+                under = reading.bad if isinstance(outcome, BadContent) else reading.good
+                yield found, outcome, _keys(found["content_hash"], under, len(content[1]))
+
+
+def _sifted(job: ReadJob, files: Sequence[File], work: Work) -> Iterator[Sifted]:
+    known = _known(job.location, job.known)
     for file, (found, data) in zip(files, fetch(job.recipe, files), strict=True):
         work.files_read += data is not None
         if data is None or file.retracted or found["content_hash"] in job.retracted:
-            yield found, None, {}
+            yield found, None
             continue
         reading, content = job.readings[file.format], found["content_hash"]
-        good, bad = reading.key(content), reading.bad_key(content)
-        if good in seen or (known and (good in known or bad in known)):
-            yield found, None, {}
-            continue
-        result = {"content_hash": content, "size": len(data)}
-        parsed: Document | BadContent
-        try:
-            parsed = sandbox.parse(
-                file.format, data, limits.ocr, limits.cpu_seconds, limits.memory_mb
-            )
-            result |= {"document_key": good, "read_fingerprint": reading.good}
-        except BadContent as error:
-            parsed = error
-            result |= {"document_key": bad, "read_fingerprint": reading.bad}
-        except Unreadable as error:
-            yield {"unreadable": str(error)}, None, {}
-            continue
-        seen.add(good)
-        work.documents_parsed += 1
-        yield found, parsed, result
+        stored = known and (reading.key(content) in known or reading.bad_key(content) in known)
+        yield found, None if stored else (file.format, data)
+
+
+def _grouped(files: Iterator[Sifted]) -> Iterator[list[Sifted]]:
+    """Small files together, and a large one alone."""
+    group: list[Sifted] = []
+    size = 0
+    for found, content in files:
+        more = len(content[1]) if content else 0
+        if group and size + more > _PARSED_AT_ONCE:
+            yield group
+            group, size = [], 0
+        group.append((found, content))
+        size += more
+    yield group
+
+
+def _keys(content: str, read_fingerprint: str, size: int) -> Row:
+    return {
+        "document_key": fingerprints.document_key(content, read_fingerprint),
+        "read_fingerprint": read_fingerprint,
+        "content_hash": content,
+        "size": size,
+    }
 
 
 def _redacted(

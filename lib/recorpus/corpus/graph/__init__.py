@@ -1,4 +1,8 @@
-"""The knowledge graph, recomputed from the stored mentions of all live chunks."""
+"""The knowledge graph, recomputed from the stored mentions of all live chunks.
+
+Two habits suit Sail. It holds a join's left side in memory, so the small side goes there. And a
+window costs it some microseconds for each partition, so small groups are aggregated and joined.
+"""
 
 from collections.abc import Callable
 from functools import partial

@@ -11,8 +11,9 @@ def with_features(tables: Tables, entities: DataFrame, edges: DataFrame) -> Data
     links = _both_ways(
         edges.select(F.col("head").alias("node"), F.col("tail").alias("other"), "support")
     )
+    links = tables.keep(links.groupBy("node", "other").agg(F.sum("support").alias("support")))
     degrees = links.groupBy(F.col("node").alias("key")).agg(
-        F.count_distinct("other").alias("degree"), F.sum("support").alias("strength")
+        F.count("*").alias("degree"), F.sum("support").alias("strength")
     )
     found = components(tables, links.drop("support")).withColumnRenamed("node", "key")
     return (

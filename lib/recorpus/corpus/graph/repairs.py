@@ -2,7 +2,7 @@
 
 import re
 
-from pyspark.sql import Column, DataFrame, Window
+from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 
 from recorpus.corpus.chunks import CHUNK
@@ -26,19 +26,24 @@ def _rejoined(mentions: DataFrame) -> DataFrame:
     Both rows become the whole name, so that a relation of either piece still finds it.
     """
     loose = F.translate("key", "-", " ")
-    wholes = mentions.groupBy("document", loose.alias("joined")).agg(
-        F.min(F.struct("key", "surface", "type")).alias("whole")
+    following = mentions.select(
+        *(*CHUNK, "sentence", (F.col("index") - 1).alias("index")),
+        *(F.col("start").alias("next_start"), F.col("end").alias("next_end")),
+        loose.alias("next_key"),
     )
-    order = Window.partitionBy(*CHUNK, "sentence").orderBy("index")
-    gap = F.lead("start").over(order) - F.col("end")
+    gap = F.col("next_start") - F.col("end")
     glue = F.when(gap == 1, " ").when(gap == len("'s "), "'s ")
-    neighbours = mentions.select(
-        *(*CHUNK, "index", "start", "at"),
-        F.lead("end").over(order).alias("end"),
-        F.concat(loose, glue, F.lead(loose).over(order)).alias("joined"),
+    neighbours = (
+        mentions.join(following, [*CHUNK, "sentence", "index"])
+        .where(glue.isNotNull())
+        .select(
+            *(*CHUNK, "index", "start", "at", F.col("next_end").alias("end")),
+            F.concat(loose, glue, "next_key").alias("joined"),
+        )
     )
-    name = {field: F.col(f"whole.{field}") for field in ("key", "surface", "type")}
-    found = neighbours.join(wholes, ["document", "joined"]).withColumns(name)
+    name = ("key", "surface", "type")
+    wholes = mentions.select("document", loose.alias("joined"), *name).distinct()
+    found = neighbours.join(wholes, ["document", "joined"])
     fields = ("start", "end", "at", *name)
     pieces = found.select(
         *CHUNK,
@@ -53,7 +58,7 @@ def _rejoined(mentions: DataFrame) -> DataFrame:
     def mended(field: str) -> Column:
         return F.coalesce(F.col(f"whole.{field}"), F.col(field))
 
-    rows = mentions.join(pieces, [*CHUNK, "index"], "left")
+    rows = pieces.join(mentions, [*CHUNK, "index"], "right")
     short_keys = F.when(F.col("whole").isNull(), F.col("short_keys"))
     changes = {field: mended(field) for field in fields} | {"short_keys": short_keys}
     return rows.withColumns(changes).drop("whole")

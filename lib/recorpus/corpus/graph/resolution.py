@@ -1,6 +1,6 @@
 """Which entity each mention names. Only the recipe and the mention's own document decide."""
 
-from pyspark.sql import DataFrame, Window
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 
 from recorpus.corpus.aliases import spellings
@@ -39,23 +39,30 @@ def resolve(mentions: DataFrame, recipe: DataFrame | None) -> DataFrame:
         mentions = mentions.withColumns({"given_entity": nothing, "given_name": nothing})
     else:
         mentions = mentions.join(F.broadcast(recipe.drop("spelling")), "key", "left")
-    mentions = mentions.join(_full_names(mentions), ["document", "key"], "left")
+    names = _full_names(mentions).join(_personal(mentions), ["document", "key"])
 
-    # Beside Michael Jordan, a Jordan that is mostly tagged as a place stays a place. And beside a
-    # "QB Frank Harris", which extractors take for a name, "QB" is not short for him.
-    person = (F.col("type") == "person") & ~F.col("surface").rlike("^[A-Z]{2,3}$")
-    votes = F.sum(F.when(person, 1).otherwise(-1))
-    personal = votes.over(Window.partitionBy("document", "key")) >= 0
-    place = Window.partitionBy("document", "key", "at").orderBy("ordinal", "index")
-    fresh = F.row_number().over(place) == 1
-    mentions = mentions.withColumns({"personal": personal, "fresh": fresh})
-    entity = F.coalesce("given_entity", F.when(F.col("personal"), F.col("full_entity")), "key")
-    label = F.coalesce("given_name", F.when(F.col("personal"), F.col("full_name")), "surface")
+    # Chunks that overlap hold the same mention.
+    place, order = ["document", "key", "at"], F.col("ordinal").cast("long") * 2**32 + F.col("index")
+    repeated = mentions.groupBy(*place).agg(F.min(order).alias("first"), F.count("*").alias("rows"))
+    mentions = names.join(mentions, ["document", "key"], "right")
+    mentions = repeated.where(F.col("rows") > 1).join(mentions, place, "right")
     return mentions.select(
-        *(*CHUNK, "index", "at", *_PLACE, "type", "surface", "key", "given_name", "fresh"),
-        entity.alias("entity"),
-        label.alias("label"),
+        *(*CHUNK, "index", "at", *_PLACE, "type", "surface", "key", "given_name"),
+        (order == F.coalesce("first", order)).alias("fresh"),
+        F.coalesce("given_entity", "full_entity", "key").alias("entity"),
+        F.coalesce("given_name", "full_name", "surface").alias("label"),
     )
+
+
+def _personal(mentions: DataFrame) -> DataFrame:
+    """The keys that a document mostly uses for a person.
+
+    Beside Michael Jordan, a Jordan that is mostly tagged as a place stays a place. And beside a
+    "QB Frank Harris", which extractors take for a name, "QB" is not short for him.
+    """
+    person = (F.col("type") == "person") & ~F.col("surface").rlike("^[A-Z]{2,3}$")
+    votes = F.sum(F.when(person, 1).otherwise(-1)).alias("votes")
+    return mentions.groupBy("document", "key").agg(votes).where(F.col("votes") >= 0).drop("votes")
 
 
 def _full_names(mentions: DataFrame) -> DataFrame:
