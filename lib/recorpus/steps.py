@@ -8,7 +8,7 @@ from recorpus.machines import Machines
 from recorpus.options import Options
 from recorpus.plan import changes, columns, files, guards, manifest
 from recorpus.plan.columns import aligned, mask, present, same
-from recorpus.plan.retractions import covered
+from recorpus.plan.retractions import uncovered
 from recorpus.publish import Draft
 from recorpus.recipe import fingerprints
 from recorpus.recipe.resolve import Recipe
@@ -75,8 +75,9 @@ class Steps:
         settings, progress = self._recipe.settings, self._report.progress
         executor, force = machines.executor(settings.workers), self._options.force
         pipeline = Pipeline(writer, executor, self._recipe, self._new, progress, force=force)
-        engine = machines.engine(settings.corpus, writer.location.uri)
-        self._ingest(Storing(self._files, self._readings, self._retractions, pipeline, engine.warm))
+        if files.likely_changed(self._files):
+            machines.engine(settings.corpus, writer.location.uri).warm()
+        self._ingest(Storing(self._files, self._readings, self._retractions, pipeline))
         listing_cache.save(writer, self._cache, self._files)
         progress.work.bytes_written = writer.bytes_written
         return pipeline
@@ -84,7 +85,7 @@ class Steps:
     def guard(self) -> None:
         found = self._report.changes
         if self.changed and not self._options.allow_mass_delete:
-            before = self._previous.filter(~covered(self._previous, self._retractions))
+            before = uncovered(self._previous, self._retractions)
             guards.refuse_mass_loss(
                 before, self._manifest, found, self._recipe.settings.guards.max_loss
             )
@@ -105,7 +106,8 @@ class Steps:
     def draft(self) -> Draft:
         keys = self._manifest["document_key"]
         if not self._recheck_all:
-            keys = keys.filter(~same(keys, aligned(self._previous, self._manifest)["document_key"]))
+            before = aligned(self._previous, self._manifest, "document_key")
+            keys = keys.filter(~same(keys, before["document_key"]))
         command = (
             "restore" if self._options.restore else "repair" if self._options.repair else "run"
         )
@@ -133,8 +135,8 @@ class Steps:
         fallback = self._previous
         if self._old.get("redaction") != self._new["redaction"]:
             fallback = fallback[:0]
-        self._manifest = manifest.assemble(self._files, fallback, results)
-        self._manifest = self._manifest.filter(~covered(self._manifest, self._retractions))
+        assembled = manifest.assemble(self._files, fallback, results)
+        self._manifest = uncovered(assembled, self._retractions)
         self._report.unreadable = int(present(self._files["unreadable"]).sum())
         self._report.changes = changes.classify(
             self._files,

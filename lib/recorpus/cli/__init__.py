@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from recorpus.cli.startup import keep_arrow_from_pandas
+from recorpus.startup import keep_arrow_from_pandas
 
 COMMANDS = (
     *("init", "run", "watch", "search", "eval", "graph", "export", "sql"),

@@ -75,13 +75,14 @@ def classify(
     force: bool = False,
 ) -> pa.Table:
     """A row for each scanned file, then one for each deleted document."""
-    files = files.filter(~is_sidecar(files))
-    before, after = aligned(previous, files), aligned(manifest, files)
-    existed = present(before["path"])
+    files = columns.kept(files, ~is_sidecar(files))
+    earlier = columns.places(previous, files)
+    before, after = columns.pick(previous, earlier), aligned(manifest, files)
+    existed = earlier >= 0
     error = pc.coalesce(files["unreadable"], after["error"])
     # A document that is still listed has not been deleted, even if it has left the manifest.
-    listed = files.filter(~present(files["skipped"]) | mask(pc.equal(files["skipped"], RETRACTED)))
-    gone = previous.filter(columns.rows_of(columns.names(previous), columns.names(listed)) < 0)
+    listed = ~present(files["skipped"]) | mask(pc.equal(files["skipped"], RETRACTED))
+    gone = previous.filter(~np.isin(np.arange(len(previous)), earlier[listed], kind="table"))
     origin = _origins(after, ~existed & ~present(error) & ~present(files["skipped"]), gone)
     moved_from = columns.pick(gone, origin)
 

@@ -24,17 +24,14 @@ from recorpus.recipe.fingerprints import Reading
 from recorpus.sources.listing import LISTING, SIDECAR_SUFFIX
 
 SIDECAR = "metadata"
+_PATHS_AT_ONCE = 4096
 _NULL = pa.scalar(None, pa.string())
 
 
 def identify(listing: pa.Table, manifest: pa.Table, max_file_mb: int) -> pa.Table:
     files = _with_unlisted(listing, manifest)
-    kinds = [_kind(path) for path in files["path"].to_pylist()]
-    files = put(
-        files,
-        format=pa.array([format for format, _ in kinds], pa.string()),
-        skipped=pc.coalesce(files["skipped"], pa.array([why for _, why in kinds], pa.string())),
-    )
+    format, why = _kinds(files["path"])
+    files = put(files, format=format, skipped=pc.coalesce(files["skipped"], why))
     files = _pair_sidecars(files)
     files = put(files, format=where(present(files["skipped"]), _NULL, files["format"]))
     too_large = mask(pc.greater(files["size"], max_file_mb * 2**20)) & present(files["format"])
@@ -53,7 +50,7 @@ def diff(
     reopen: bool = False,
 ) -> pa.Table:
     """With `reopen`, no file's manifest row is trusted. With `force`, nor is its stamp."""
-    cached = aligned(cache.slice(0, 0) if force else cache, files)
+    cached = aligned(cache.slice(0, 0) if force else cache, files, "stamp", "content_hash")
     known = mask(pc.equal(cached["stamp"], files["stamp"])) & _readable(files)
     files = put(files, content_hash=where(known, cached["content_hash"], _NULL))
 
@@ -71,9 +68,14 @@ def diff(
         & same(before["sidecar_fingerprint"], beside["fingerprint"])
         & ((sidecar_rows < 0) | present(beside["content_hash"]))
     )
-    retracted = mask(pc.is_in(columns.names(files), columns.names(retractions)))
+    retracted = columns.among(files, columns.names(retractions))
     unsettled = is_document(files) & (~settled | force | reopen | covered(files, retractions))
     return put(files, retracted=retracted, open=unsettled & _readable(files))
+
+
+def likely_changed(files: pa.Table) -> bool:
+    """Whether some file has to be read, which mostly ends in a new version."""
+    return bool((mask(files["open"]) & ~present(files["content_hash"])).any())
 
 
 def open_sidecars(files: pa.Table) -> pa.Table:
@@ -98,6 +100,18 @@ def formats_in(table: pa.Table) -> list[str]:
 
 def _readable(files: pa.Table) -> Mask:
     return present(files["format"]) & ~present(files["unreadable"]) & ~present(files["oversized"])
+
+
+def _kinds(paths: pa.ChunkedArray) -> tuple[pa.Array, pa.Array]:
+    seen: dict[tuple[str | None, str | None], int] = {}
+    codes = [
+        seen.setdefault(_kind(path), len(seen))
+        for first in range(0, len(paths), _PATHS_AT_ONCE)
+        for path in paths[first : first + _PATHS_AT_ONCE].to_pylist()
+    ]
+    rows = pa.array(codes, pa.int32())
+    format, why = (pa.array([kind[i] for kind in seen], pa.string()).take(rows) for i in (0, 1))
+    return format, why
 
 
 def _kind(path: str) -> tuple[str | None, str | None]:

@@ -20,11 +20,9 @@ def refuse_mass_loss(
     """A document is lost if it had content, and has now vanished, failed or turned empty."""
     moves = changes.filter(pc.equal(changes["status"], "renamed"))
     origins = pa.table({"source": moves["previous_source"], "path": moves["previous_path"]})
-    after = aligned(manifest, previous)
+    after = aligned(manifest, previous, "path", "chunk_count", "error")
     emptied = mask(pc.greater(previous["chunk_count"], 0)) & mask(pc.equal(after["chunk_count"], 0))
-    vanished = ~present(after["path"]) & ~mask(
-        pc.is_in(columns.names(previous), columns.names(origins))
-    )
+    vanished = ~present(after["path"]) & ~columns.among(previous, columns.names(origins))
     live = ~present(previous["error"])
     lost = live & (emptied | vanished | present(after["error"]))
     for source in pc.unique(previous["source"].filter(lost)).to_pylist():

@@ -27,17 +27,16 @@ def assemble(files: pa.Table, previous: pa.Table, results: pa.Table) -> pa.Table
     An unreadable file keeps its row of `previous`, if it has one.
     """
     fresh = has_result(files)
-    found = columns.pick(results, np.where(fresh, np.cumsum(fresh) - 1, -1))
     before = aligned(previous, files)
-    rows = pa.table(
-        {name: files[name] for name in ("source", "path", "format")}
-        | {name: where(fresh, found[name], before[name]) for name, _ in OUTCOME}
-    )
+    names = [name for name, _ in OUTCOME]
+    outcomes = columns.replaced(before.select(names), np.flatnonzero(fresh), results.select(names))
+    rows = put(files.select(["source", "path", "format"]), **{n: outcomes[n] for n in names})
     rows = _failed(rows, files["oversized"], keep_hash=False)
 
     # A document under a folder that could not be listed has no size, and its sidecar is unknown.
     sidecar_rows = np.asarray(files["sidecar"])
-    beside = columns.pick(found, sidecar_rows)
+    read = (sidecar_rows >= 0) & fresh[sidecar_rows]
+    beside = columns.pick(results, np.where(read, np.cumsum(fresh)[sidecar_rows] - 1, -1))
     trouble = columns.pick(files.select(["unreadable", "oversized"]), sidecar_rows)
     problem = pc.coalesce(*trouble.columns, beside["error"])
     kept = ~present(files["size"]) | (
@@ -53,7 +52,7 @@ def assemble(files: pa.Table, previous: pa.Table, results: pa.Table) -> pa.Table
         ),
     )
     never_read = present(files["unreadable"]) & ~present(before["path"])
-    return rows.filter(is_document(files) & ~never_read).cast(MANIFEST.schema)
+    return columns.kept(rows, is_document(files) & ~never_read).cast(MANIFEST.schema)
 
 
 def _failed(rows: pa.Table, errors: pa.ChunkedArray, *, keep_hash: bool = True) -> pa.Table:

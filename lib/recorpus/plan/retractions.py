@@ -17,8 +17,14 @@ _NULL = pa.scalar(None, pa.string())
 
 def covered(table: pa.Table, retractions: pa.Table) -> Mask:
     """Which rows have a retracted path, or retracted content."""
-    by_path = pc.is_in(columns.names(table), columns.names(retractions))
-    return mask(by_path) | mask(pc.is_in(table["content_hash"], contents(retractions)))
+    if not len(retractions):
+        return np.zeros(len(table), bool)
+    by_path = columns.among(table, columns.names(retractions))
+    return by_path | mask(pc.is_in(table["content_hash"], contents(retractions)))
+
+
+def uncovered(table: pa.Table, retractions: pa.Table) -> pa.Table:
+    return columns.kept(table, ~covered(table, retractions))
 
 
 def contents(retractions: pa.Table) -> pa.ChunkedArray:

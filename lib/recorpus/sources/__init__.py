@@ -1,6 +1,6 @@
 """Listing and reading the places that documents come from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Protocol
 
 import pyarrow as pa
@@ -16,7 +16,7 @@ class Source(Protocol):
     readers: int
     """How many files are worth reading at once."""
 
-    def scan(self, rules: Rules) -> list[Entry]: ...
+    def scan(self, rules: Rules) -> Iterable[Entry]: ...
 
     def read(self, path: str) -> tuple[bytes, bytes]:
         """A file's bytes and the stamp that goes with them, or `Unreadable`."""

@@ -1,9 +1,11 @@
 """A folder as a source."""
 
+import itertools
 import os
 import stat
 import struct
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 
 from recorpus.errors import RecorpusError, Unreadable
@@ -23,38 +25,44 @@ class FolderSource:
         self._uri = uri
         self._root = os.fsencode(uri) + b"/"
 
-    def scan(self, rules: Rules) -> list[Entry]:
-        entries: list[Entry] = []
+    def scan(self, rules: Rules) -> Iterator[Entry]:
+        return itertools.chain.from_iterable(self._by_folder(rules))
+
+    def _by_folder(self, rules: Rules) -> Iterator[list[Entry]]:
         folders = [""]
         while folders:
             folder = folders.pop()
             try:
-                folders += self._list_one(folder, rules, entries)
+                entries, below = self._list_one(folder, rules)
             except (OSError, Unreadable) as error:
                 cause = getattr(error, "strerror", error)
                 if not folder:
                     raise RecorpusError(f"Cannot list the source {self._uri}: {cause}.") from None
-                entries.append((folder, 0, None, None, f"cannot list the folder: {cause}"))
-        return entries
+                entries, below = [(folder, 0, None, None, f"cannot list the folder: {cause}")], []
+            folders += below
+            yield entries
 
-    def _list_one(self, folder: str, rules: Rules, entries: list[Entry]) -> list[str]:
+    def _list_one(self, folder: str, rules: Rules) -> tuple[list[Entry], list[str]]:
+        """A folder's files, and the folders in it."""
         # Through a descriptor, the kernel resolves one name for each file and not its whole path.
         descriptor = os.open(self._root + path_bytes(folder), os.O_RDONLY | os.O_DIRECTORY)
         try:
             with os.scandir(descriptor) as scan:
-                found = {_name(entry.name): entry for entry in scan}
+                found = {entry.name: entry for entry in scan}
+            if not _is_plain("".join(found)):
+                found = {path_text(os.fsencode(name)): entry for name, entry in found.items()}
             if STORE_MARKER in found:
-                return []
+                return [], []
             if found.pop(IGNORE_FILE, None):
                 rules.add_ignore_file(folder, self.read(folder + IGNORE_FILE)[0])
-            below = []
+            entries, below, unruled = [], [], rules.admits_all()
             for name, entry in found.items():
                 path = folder + name
                 if entry.is_dir(follow_symlinks=False):
                     below.append(path + "/")
-                elif rules.admits(path):
+                elif unruled or rules.admits(path):
                     entries.append(_entry(path, entry))
-            return [path for path in below if rules.enters(path)]
+            return entries, [path for path in below if rules.enters(path)]
         finally:
             os.close(descriptor)
 
@@ -79,9 +87,9 @@ class FolderSource:
             os.unlink(self._root + path_bytes(path))
 
 
-def _name(name: str) -> str:
-    """Python decodes names by the locale, which must not show."""
-    return name if name.isascii() and "\\" not in name else path_text(os.fsencode(name))
+def _is_plain(names: str) -> bool:
+    """Python decodes other names by the locale, which must not show."""
+    return names.isascii() and "\\" not in names
 
 
 def _entry(path: str, entry: os.DirEntry[str]) -> Entry:

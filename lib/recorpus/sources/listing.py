@@ -1,6 +1,8 @@
 """What a scan finds out about each file without opening it."""
 
+import itertools
 import re
+from collections.abc import Iterable
 from typing import TypeAlias
 
 import pyarrow as pa
@@ -22,6 +24,7 @@ LISTING = pa.schema(
     ]
 )
 
+_CONVERTED_AT_ONCE = 4096
 _ESCAPE = r"\\x(5c|[89a-f][0-9a-f])"
 _LOOKS_ESCAPED = re.compile(rf"(?={_ESCAPE})\\".encode())
 _ESCAPED = re.compile(_ESCAPE.encode())
@@ -38,6 +41,10 @@ def path_bytes(text: str) -> bytes:
     return _ESCAPED.sub(lambda match: bytes([int(match[1], 16)]), text.encode())
 
 
-def to_table(source: str, entries: list[Entry]) -> Listing:
-    columns = [[entry[i] for entry in entries] for i in range(len(LISTING) - 1)]
-    return pa.table([[source] * len(entries), *columns], schema=LISTING).sort_by("path")
+def to_table(source: str, entries: Iterable[Entry]) -> Listing:
+    """A few entries at a time, since as Python objects they take three times the memory."""
+    entries, parts = iter(entries), [LISTING.empty_table()]
+    while batch := list(itertools.islice(entries, _CONVERTED_AT_ONCE)):
+        columns = [pa.repeat(source, len(batch)), *zip(*batch, strict=True)]
+        parts.append(pa.table(columns, schema=LISTING))
+    return pa.concat_tables(parts).combine_chunks().sort_by("path")

@@ -37,8 +37,11 @@ class Rules:
         hidden = folder[:-1].rpartition("/")[2].startswith(".")
         return not self._ignores(_fold(folder), default=hidden)
 
+    def admits_all(self) -> bool:
+        return not (self._include or self._exclude or self._ignore_files)
+
     def admits(self, path: str) -> bool:
-        if not (self._include or self._exclude or self._ignore_files):
+        if self.admits_all():
             return True
         path = _fold(path)
         if path.endswith(SIDECAR_SUFFIX):  # It may restrict access, so no rule may hide it.

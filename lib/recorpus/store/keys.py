@@ -68,11 +68,16 @@ class KeySet:
         self._stored = [stored] if stored else []
         self._added: list[KeyIndex] = []
 
+    def has(self, keys: Keys) -> NDArray[np.bool_]:
+        found = np.zeros(len(keys), bool)
+        for index in (*self._stored, *self._added):
+            found[~found] = index.find(keys[~found]) >= 0
+        return found
+
     def claim(self, keys: Keys) -> NDArray[np.bool_]:
         """Add keys, and mark one occurrence of each that was not there."""
         new: NDArray[np.bool_] = KeyIndex(keys).find(keys) == np.arange(len(keys))
-        for index in (*self._stored, *self._added):
-            new[new] = index.find(keys[new]) < 0
+        new[new] = ~self.has(keys[new])
         if len(fresh := keys[new]):
             while self._added and len(self._added[-1]) <= len(fresh):
                 fresh = np.concatenate([self._added.pop().keys, fresh])

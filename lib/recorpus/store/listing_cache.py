@@ -31,7 +31,9 @@ def load(store: Store) -> pa.Table:
 def save(writer: Writer, loaded: pa.Table, files: pa.Table) -> None:
     """Keep what is now known of the files, if that is news."""
     hashed = pc.and_(pc.is_valid(files["stamp"]), pc.is_valid(files["content_hash"]))
-    cache = files.select(SCHEMA.names).filter(pc.or_(hashed, pc.is_valid(files["unreadable"])))
+    cache = files.select(SCHEMA.names)
+    if not pc.all(known := pc.or_(hashed, pc.is_valid(files["unreadable"]))).as_py():
+        cache = cache.filter(known)
     if not cache.equals(loaded):
         writer.lease.check()
         parquet.write(writer.location, NAME, cache, "lz4")

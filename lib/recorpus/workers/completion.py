@@ -23,6 +23,10 @@ class Completion:
 
     def documents(self, keys: pa.Array) -> None:
         pipeline = self._pipeline
+        if not pipeline.recipe.induces:  # The texts of a new document went to every other stage.
+            keys = keys.filter(~pipeline.has_parsed(keys))
+        if not len(keys):
+            return
         stored = self._writer.lookup(DOCUMENTS)
         for first in range(0, len(keys), _DOCUMENTS_AT_ONCE):
             part = stored.fetch(

@@ -13,6 +13,7 @@ from recorpus.plan.columns import put
 from recorpus.progress import Work
 from recorpus.recipe import fingerprints
 from recorpus.recipe.resolve import Recipe
+from recorpus.startup import keep_arrow_from_pandas
 from recorpus.store import parquet
 from recorpus.store.location import Location
 from recorpus.store.parquet import DataFile
@@ -51,6 +52,7 @@ class Inferred:
 def infer(job: InferJob, slices: Sequence[Slice]) -> Inferred:
     require_same_code(fingerprints.stages(job.recipe).get(job.stage), job.fingerprint, job.stage)
     with _loading:
+        keep_arrow_from_pandas()
         compute = STAGES[job.stage].load(job.recipe, job.placement)
     start, work, spec = time.monotonic(), Work(), TABLES[job.stage]
     texts = pa.concat_tables(parquet.each(lambda part: _texts(job.location, *part), slices))

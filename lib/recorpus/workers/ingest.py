@@ -54,15 +54,22 @@ class Ingest(ABC):
 
     def _keys(self, which: Mask, stored: Lookup) -> tuple[pa.ChunkedArray, Mask]:
         """The document key of some hashed files, and whether the store has that key."""
-        files = self.files.select(["format", "content_hash"]).filter(which)
-        readings = [self.readings[format] for format in files["format"].to_pylist()]
-        contents = files["content_hash"].to_pylist()
-        keys = pa.chunked_array([pa.array(map(Reading.key, readings, contents), pa.string())])
+        files = columns.kept(self.files.select(["format", "content_hash"]), which)
+        keys = self._under(files, Reading.key)
         known = stored.has(keys)
         rows = np.flatnonzero(~known)
-        bad = pa.array((readings[i].bad_key(contents[i]) for i in rows.tolist()), pa.string())
+        bad = self._under(columns.pick(files, rows), Reading.bad_key)
         known[rows] = stored.has(bad)
         return scatter(keys, rows, bad), known
+
+    def _under(self, files: pa.Table, key: Callable[[Reading, str], str]) -> pa.ChunkedArray:
+        parts = []
+        for batch in files.to_batches(_HASHED_AT_ONCE):
+            readings = map(self.readings.__getitem__, batch["format"].to_pylist())
+            parts.append(
+                pa.array(map(key, readings, batch["content_hash"].to_pylist()), pa.string())
+            )
+        return pa.chunked_array(parts, pa.string())
 
     def _record(self, rows: Rows, hashes: pa.Table) -> None:
         # A file that changed after it was listed keeps no stamp, so the next run reads it again.
@@ -76,16 +83,10 @@ class Ingest(ABC):
 
 class Storing(Ingest):
     def __init__(
-        self,
-        files: pa.Table,
-        readings: Readings,
-        retracted: pa.Table,
-        pipeline: Pipeline,
-        on_new_content: Callable[[], None],
+        self, files: pa.Table, readings: Readings, retracted: pa.Table, pipeline: Pipeline
     ) -> None:
         super().__init__(files, readings, retracted)
         self._pipeline, self._writer = pipeline, pipeline.writer
-        self._on_new_content = on_new_content
 
     def _read(self, wanted: Mask) -> None:
         pipeline, hashed = self._pipeline, present(self.files["content_hash"])
@@ -102,7 +103,7 @@ class Storing(Ingest):
             known = self._share_known(stored, self.files["size"].take(rows))
             out = frozenset(retractions.contents(self.retracted).to_pylist())
             job = ReadJob(pipeline.recipe, self.readings, self._writer.location, known, out)
-            self._record(*Reader(pipeline, job, self.files, self._on_new_content).read(rows))
+            self._record(*Reader(pipeline, job, self.files).read(rows))
 
     def _results(self) -> pa.Table:
         stored = self._writer.lookup(DOCUMENTS)

@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from recorpus import cancel
 from recorpus.errors import RecorpusError
+from recorpus.plan.columns import Mask
 from recorpus.progress import Progress
 from recorpus.recipe.resolve import Recipe
 from recorpus.store import parquet, rewrite
@@ -84,6 +85,9 @@ class Pipeline:
         documents = documents.filter(self._parsed.claim(as_keys(documents["document_key"])))
         if len(documents):
             self._documents.append((self.backlogs[TEXTS.name].rows_wanted, documents))
+
+    def has_parsed(self, keys: pa.Array) -> Mask:
+        return self._parsed.has(as_keys(keys))
 
     def drain(self, feed: Feed | None = None) -> None:
         """Do all that is queued. What is finished is committed, however this ends."""

@@ -16,6 +16,7 @@ from recorpus.progress import Work
 from recorpus.recipe import fingerprints
 from recorpus.recipe.fingerprints import Reading
 from recorpus.recipe.resolve import Recipe
+from recorpus.startup import keep_arrow_from_pandas
 from recorpus.store import parquet
 from recorpus.store.keys import KeyIndex, as_keys
 from recorpus.store.location import Location
@@ -101,6 +102,7 @@ def survey_files(job: ReadJob, files: Sequence[File]) -> Survey:
 
 
 def read_files(job: ReadJob, files: Sequence[File], staging: str, spans: Spans) -> Read:
+    keep_arrow_from_pandas()
     redactor, texts, work = fingerprints.redactor(job.recipe), _Texts(), Work()
     hashes, documents = [], []
     for found, parsed, result in _parsed(job, files, work):

@@ -25,11 +25,8 @@ _BATCH_FILES, _BATCH_BYTES = 1024, (2**17, 2**22)
 
 
 class Reader:
-    def __init__(
-        self, pipeline: Pipeline, job: ReadJob, files: pa.Table, on_new_content: Callable[[], None]
-    ) -> None:
+    def __init__(self, pipeline: Pipeline, job: ReadJob, files: pa.Table) -> None:
         self._pipeline, self._job, self._files = pipeline, job, files
-        self._on_new_content = on_new_content
         self._hashed: list[tuple[Rows, pa.Table]] = []
         self._passages: dict[int, list[str]] = {}
         self._redactions: Lookup | None = None
@@ -82,7 +79,6 @@ class Reader:
             self._pipeline.add_texts(read.staged, read.texts)
         if len(read.documents):
             self._pipeline.add_documents(read.documents)
-            self._on_new_content()
 
 
 class _Batches:

@@ -1,5 +1,6 @@
-"""Shortens the start of every command."""
+"""Shortens the start of every command and worker."""
 
+import functools
 import sys
 
 
@@ -9,10 +10,11 @@ class _NoPandas:
             raise ModuleNotFoundError(name)
 
 
+@functools.cache
 def keep_arrow_from_pandas() -> None:
     """Arrow imports pandas for its first array, which takes longer than the rest of an idle run.
 
-    It looks only once, and no command gives it a pandas object.
+    It looks only once, unless it is later asked for a conversion that needs pandas.
     """
     sys.meta_path.insert(0, finder := _NoPandas())
     try:
