@@ -48,6 +48,7 @@ def publish(
     recipe, manifest = draft.recipe, draft.manifest
     engine = machines.engine(recipe.settings.corpus, writer.location.uri)
     engine.warm()
+    writer.open_all()
     if not pipeline:
         executor = machines.executor(recipe.settings.workers)
         pipeline = Pipeline(writer, executor, recipe, draft.fingerprints, progress)

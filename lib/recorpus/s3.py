@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from typing import Any
 
 from recorpus.errors import RecorpusError
@@ -28,14 +29,29 @@ def endpoint() -> str | None:
 @functools.cache
 def client() -> Any:
     import s3fs
+    from aiobotocore.session import AioSession
 
+    session = AioSession()
+    session.get_component("response_parser_factory").set_parser_defaults(timestamp_parser=_time)
     return s3fs.S3FileSystem(
+        session=session,
+        skip_instance_cache=True,
         use_listings_cache=False,
         config_kwargs={
             "max_pool_connections": CONNECTIONS,
             "retries": {"mode": "standard", "max_attempts": 2},
         },
     )
+
+
+def _time(text: str) -> datetime:
+    """The client's own parser knows every format, and would take half of a listing's time."""
+    if str(text).endswith("Z"):
+        return datetime.fromisoformat(text)
+    from botocore.utils import parse_timestamp
+
+    parsed: datetime = parse_timestamp(text)
+    return parsed
 
 
 def failures() -> tuple[type[Exception], ...]:

@@ -77,6 +77,7 @@ class Steps:
         pipeline = Pipeline(writer, executor, self._recipe, self._new, progress, force=force)
         if files.likely_changed(self._files):
             machines.engine(settings.corpus, writer.location.uri).warm()
+            writer.open_all()
         self._ingest(Storing(self._files, self._readings, self._retractions, pipeline))
         listing_cache.save(writer, self._cache, self._files)
         progress.work.bytes_written = writer.bytes_written

@@ -1,4 +1,8 @@
+import re
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from models.samples import E5, GRANITE, MINILM, TEXTS
 from recorpus.models.embedder import load_embedder
@@ -28,3 +32,9 @@ def test_counts_are_neither_cut_nor_padded_though_the_tokenizers_file_asks():
 )
 def test_with_no_model_words_and_punctuation_are_counted(text, count):
     assert TokenCounter(None).bare([text]) == TokenCounter(None).full([text]) == [count]
+
+
+@given(st.text(st.sampled_from("ab_9 .?\n\x1c\xa0’—é漢"), max_size=40), st.integers(0, 70))
+def test_counting_without_a_model_takes_words_of_up_to_32_characters_and_signs(text, run):
+    text += "x" * run
+    assert TokenCounter(None).bare([text]) == [len(re.findall(r"[^\W漢]{1,32}|\S", text))]

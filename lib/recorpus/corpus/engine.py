@@ -23,6 +23,7 @@ from recorpus.store import parquet
 from recorpus.store.derived import DERIVED
 from recorpus.store.parquet import DataFile
 from recorpus.store.schemas import TABLES
+from recorpus.store.spec import TableSpec
 from recorpus.store.writer import Writer
 from recorpus.workers.pool import Pool
 from recorpus.workers.process import Process, WorkerDied
@@ -58,11 +59,14 @@ class Engine:
         """Compute the corpus-level tables from the heads of the others, and commit them."""
         outputs = {spec.name: parquet.new_name(spec) for spec in DERIVED}
         self._call("derive", writer, recipe, fingerprints, outputs)
-        for spec in DERIVED:
+
+        def commit(spec: TableSpec) -> None:
             written = dict(writer.location.walk(outputs[spec.name] + "/"))
             data = list(filter(_DATA_FILE.fullmatch, written))
             writer.location.delete(written.keys() - data)
             writer.replace(spec, [DataFile(name, written[name]) for name in data])
+
+        parquet.each(commit, DERIVED)
 
     def totals(
         self, writer: Writer, recipe: Recipe, fingerprints: Mapping[str, str]

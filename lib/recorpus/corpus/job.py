@@ -38,6 +38,7 @@ _COUNTED = {"entities": NODES, "aliases": ALIASES, "edges": EDGES, "hyperedges":
 def derive(spark: SparkSession, request: Request) -> None:
     """Write the corpus-level tables."""
     tables = Tables(spark, request)
+    tables.open("manifest", "documents", *_stages(request, "terms", "mentions"))
     chunks = live_chunks(tables)
     counted = with_terms(chunks, tables.read("terms"))
     tasks: list[Callable[[], object]] = [
@@ -55,6 +56,7 @@ def derive(spark: SparkSession, request: Request) -> None:
 def totals(spark: SparkSession, request: Request) -> dict[str, int]:
     """Counts, and sums of hashes for the digest. The pins must include what `derive` wrote."""
     tables = Tables(spark, request)
+    tables.open("manifest", "documents", "texts", *_stages(request, "terms", "mentions", "vectors"))
     tasks = [partial(_chunk_totals, tables)]
     if "mentions" in request.fingerprints:
         tasks += [partial(_table_totals, tables, name, spec) for name, spec in _COUNTED.items()]
@@ -62,6 +64,10 @@ def totals(spark: SparkSession, request: Request) -> dict[str, int]:
     for part in together(*tasks):
         found |= part
     return found
+
+
+def _stages(request: Request, *names: str) -> list[str]:
+    return [name for name in names if name in request.fingerprints]
 
 
 def _chunk_totals(tables: Tables) -> dict[str, int]:

@@ -23,6 +23,7 @@ CONNECT = "sc://"
 SUBMITTED = "spark-submit"
 """In place of a master: the one that `spark-submit` was given, on the JVM that it started."""
 _CONNECT_PORT, _MASTER_PORT = 15002, 7077
+_PARTITIONS_ON_S3 = 8
 _A_YEAR = 365 * 24 * 3600
 
 
@@ -123,6 +124,10 @@ def _connect(address: str) -> "SparkSession":
 def _embedded(partitions: int | None, on_s3: bool) -> str:
     # The session idles while the models run, and between the runs of `watch`.
     os.environ["SAIL_SPARK__SESSION_TIMEOUT_SECS"] = str(_A_YEAR)
+    # The job reads whole columns, and on S3 each partition waits for its files one by one.
+    os.environ["SAIL_PARQUET__ENABLE_PAGE_INDEX"] = "false"
+    if on_s3 and not partitions:
+        partitions = max(os.cpu_count() or 1, _PARTITIONS_ON_S3)
     if partitions:
         os.environ["SAIL_EXECUTION__DEFAULT_PARALLELISM"] = str(partitions)
     if on_s3 and (endpoint := s3.endpoint()):

@@ -1,8 +1,10 @@
 """The job's reads and writes."""
 
+import threading
 import uuid
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import TypeVar
 
 from pyspark.sql import DataFrame, SparkSession
@@ -18,13 +20,28 @@ T = TypeVar("T")
 class Tables:
     def __init__(self, spark: SparkSession, request: Request) -> None:
         self.spark, self.request = spark, request
+        self._views: dict[str, DataFrame] = {}
+        self._opening = {name: threading.Lock() for name in request.pins}
+
+    def open(self, *names: str) -> None:
+        """Read the logs of several tables at once, which hides the latency of S3."""
+        together(*(partial(self.read, name) for name in names))
 
     def read(self, name: str) -> DataFrame:
         """At its pinned version, and of the stage's fingerprint if it has one."""
+        with self._opening[name]:
+            if name not in self._views:
+                self._views[name] = self._view(name)
+        return self._views[name]
+
+    def _view(self, name: str) -> DataFrame:
+        """Without a view, Sail would read the table's log again for each use in each query."""
         reader = self.spark.read.format("delta").option("versionAsOf", self.request.pins[name])
         rows = reader.load(f"{self.request.root}/{name}")
-        fingerprint = self.request.fingerprints.get(name)
-        return rows.where(F.col(PARTITION) == fingerprint) if fingerprint else rows
+        if fingerprint := self.request.fingerprints.get(name):
+            rows = rows.where(F.col(PARTITION) == fingerprint)
+        rows.createOrReplaceTempView(view := f"recorpus_{name}")
+        return self.spark.table(view)
 
     def write(self, spec: TableSpec, rows: DataFrame) -> DataFrame:
         """Returns the rows as written, so that using them again computes nothing."""

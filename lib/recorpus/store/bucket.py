@@ -1,5 +1,6 @@
 """An S3 prefix as the location of a store."""
 
+import io
 import tempfile
 import uuid
 from collections.abc import Iterable, Iterator
@@ -38,9 +39,12 @@ class Bucket:
         return self._get(name)[0]
 
     def open(self, name: str, size: int) -> IO[bytes]:
-        cache = "all" if size <= _READ_WHOLE_BYTES else "none"
+        if size <= _READ_WHOLE_BYTES:
+            if (data := self.read(name)) is None:
+                raise FileNotFoundError(name)
+            return io.BytesIO(data)
         file: IO[bytes] = s3.client().open(
-            "/".join(self.address(name)), size=size, cache_type=cache
+            "/".join(self.address(name)), size=size, cache_type="none"
         )
         return file
 

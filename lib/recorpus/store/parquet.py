@@ -88,11 +88,11 @@ def take(
         return pa.concat_tables(parts)
 
 
-def each(work: Callable[[T], R], files: Sequence[T]) -> list[R]:
+def each(work: Callable[[T], R], files: Sequence[T], at_once: int = _FILES_AT_ONCE) -> list[R]:
     """Work on several files at once, which hides the latency of S3."""
     if len(files) < 2:
         return [work(file) for file in files]
-    with ThreadPoolExecutor(_FILES_AT_ONCE) as pool:
+    with ThreadPoolExecutor(at_once) as pool:
         return list(pool.map(work, files))
 
 

@@ -27,13 +27,13 @@ SCRATCH = "scratch/"
 
 
 class Writer:
-    """Holds the store while it is entered."""
+    """Holds the store while it is entered. Threads may use it for different tables at once."""
 
     def __init__(self, store: Store) -> None:
         self.store, self.location = store, store.location
         self.lease = Lease(self.location)
         self.scratch = f"{SCRATCH}{self.lease.token}/"
-        self.bytes_written = 0
+        self._written: list[int] = []
         self._heads: dict[str, Table] = {}
 
     def __enter__(self) -> Self:
@@ -60,6 +60,14 @@ class Writer:
                 cleared = True
             self.lease.release(clean=cleared)
 
+    @property
+    def bytes_written(self) -> int:
+        return sum(self._written)
+
+    def open_all(self) -> list[Table]:
+        """Every head at once, which hides the latency of S3."""
+        return parquet.each(self._opened, list(TABLES.values()), at_once=len(TABLES))
+
     def head(self, spec: TableSpec) -> Table:
         """A table with all that was committed to it, published or not."""
         if spec.name not in self._heads:
@@ -81,7 +89,7 @@ class Writer:
         except CommitLost:
             self.lease.check()
             raise
-        self.bytes_written += sum(file.size for file in add)
+        self._written.append(sum(file.size for file in add))
 
     def replace(self, spec: TableSpec, files: Sequence[DataFile]) -> None:
         if files or self.head(spec).files():
@@ -100,8 +108,7 @@ class Writer:
         self.location.write(name, data)
 
     def pins(self) -> dict[str, int]:
-        heads = parquet.each(self.head, [spec for spec in TABLES.values() if spec != VERSIONS])
-        return {head.spec.name: head.version for head in heads}
+        return {head.spec.name: head.version for head in self.open_all() if head.spec != VERSIONS}
 
     def publish(self, version: Version) -> None:
         self.set_versions(pa.concat_tables([self.store.version_rows, versions.to_rows([version])]))
@@ -116,6 +123,11 @@ class Writer:
         if (latest := self.store.latest) and recipe != latest.recipe:
             remembered = {"version": latest.number, "recipe": recipe.to_json()}
             self.put(REMEMBERED, json.dumps(remembered).encode())
+
+    def _opened(self, spec: TableSpec) -> Table:
+        head = self.head(spec)
+        head.files()
+        return head
 
     def _mark(self) -> None:
         foreign = any(not name.startswith(".") for name, _ in self.location.walk())
@@ -132,8 +144,7 @@ class Writer:
 
         If it gets there first, that does as well: it checks the lease before any further commit.
         """
-        for spec in TABLES.values():
-            self.commit(spec)
+        parquet.each(self.commit, list(TABLES.values()))
         self._clear(SCRATCH)
 
     def _clear(self, folder: str) -> None:

@@ -174,12 +174,14 @@ class Pipeline:
     def _flush(self) -> None:
         """A document is committed after its texts, so a stored one never needs reading again."""
         commit = partial(rewrite.supersede, self.writer) if self.force else self.writer.commit
+
+        def commit_stage(backlog: Backlog) -> None:
+            commit(backlog.spec, backlog.files)
+            backlog.files = []
+
         with cancel.uninterrupted():
             self._flushed = time.monotonic()
-            for backlog in self.backlogs.values():
-                if backlog.files:
-                    commit(backlog.spec, backlog.files)
-                    backlog.files = []
+            parquet.each(commit_stage, [each for each in self.backlogs.values() if each.files])
             ready, stored = [], self.backlogs[TEXTS.name].rows_finished
             while self._documents and self._documents[0][0] <= stored:
                 ready.append(self._documents.popleft()[1])
