@@ -30,6 +30,10 @@ _HIT = [
     "chunk_id",
     "title",
     "section",
+    "headings",
+    "page",
+    "slide",
+    "sheet",
     "start",
     "end",
     "flags",
@@ -50,7 +54,12 @@ class Searcher:
         self._dense: Dense | None = None
 
     def search(
-        self, queries: Sequence[str], mode: Mode = "hybrid", k: int = 10, where: Sequence[str] = ()
+        self,
+        queries: Sequence[str],
+        mode: Mode = "hybrid",
+        k: int = 10,
+        where: Sequence[str] = (),
+        rerank: bool | str = False,
     ) -> list[list[Hit]]:
         """The best chunks for each query. Ties go by source, path and ordinal."""
         allowed = filters.allowed(self._documents, self._chunks, where)
@@ -90,7 +99,15 @@ class Searcher:
         found = chunks.cited(self._documents, self._chunks.take(rows))
         text = self._snapshot.fetch(TEXTS, found["text_hash"], ["text"])[0]
         hits: list[Hit] = put(found, text=text, score=pa.array(scores)).select(_HIT).to_pylist()
-        return [hit | {"metadata": json.loads(hit["metadata"])} for hit in hits]
+        return [
+            hit
+            | {
+                "metadata": json.loads(hit["metadata"]),
+                "citation": ", ".join(filter(None, [hit["path"], hit["section"]])),
+                "highlights": [],
+            }
+            for hit in hits
+        ]
 
 
 def _best(scores: Scores, rows: Rows, k: int) -> Rows:
