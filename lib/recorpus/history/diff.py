@@ -1,12 +1,16 @@
 """The documents, chunks and entities that differ between two versions."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from recorpus.deliver import feed
 from recorpus.history.reading import opened
 from recorpus.plan import changes, columns
+from recorpus.store.derived import HEADERS
 from recorpus.store.store import Snapshot, Store
 from recorpus.store.versions import Version
 from recorpus.view import chunks, documents
@@ -42,6 +46,25 @@ def diff(store: Store, first: int, second: int) -> dict[str, Any]:
             "chunks": {"added": _absent(has, had), "removed": _absent(had, has)},
             "entities": changed_entities(old, new),
         }
+
+
+def changed_chunks(store: Store, first: int | None, second: int | None) -> Iterator[pa.RecordBatch]:
+    """The change feed from a version, or from nothing (None or 0), to another or the latest."""
+    old, new = store.snapshot(first) if first else None, store.snapshot(second)
+
+    def stream(new: Snapshot) -> Iterator[pa.RecordBatch]:
+        with ExitStack() as stack:
+            if new.version.recipe.header_tokens and HEADERS.name not in new.version.pins:
+                new = stack.enter_context(opened(store, second))
+            yield from feed.batches(old, new)
+
+    return stream(new)  # A version that is not there is refused before the first batch.
+
+
+def lost_to_purge(store: Store, number: int) -> int:
+    """How many of the documents that a version was published with have been erased from it."""
+    snapshot = store.snapshot(number)
+    return snapshot.version.totals["documents"] - len(documents.live(snapshot))
 
 
 def summary(version: Version) -> dict[str, Any]:
