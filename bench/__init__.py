@@ -1,0 +1,1 @@
+"""recorpus beside its peers. See README.md in this folder."""
