@@ -1,13 +1,20 @@
 """The processes that do a run's work. A caller that runs often can keep them warm in between."""
 
 from collections.abc import Iterator
+from concurrent.futures import wait
 from contextlib import contextmanager
 from types import TracebackType
 from typing import Self
 
+from recorpus import cancel
 from recorpus.corpus.engine import Engine
+from recorpus.recipe.resolve import Recipe
 from recorpus.recipe.settings import Corpus, Workers
 from recorpus.workers.executor import Executor
+from recorpus.workers.warming import warm_models, warm_reader
+
+# A small change is one read task, and then one each for its texts and its terms.
+_WARM_READERS = 2
 
 
 class Machines:
@@ -17,6 +24,7 @@ class Machines:
         self._keep_warm = keep_warm
         self._executor: Executor | None = None
         self._engine: Engine | None = None
+        self._warm_for: Recipe | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -37,6 +45,22 @@ class Machines:
             self._stop_engine()
         self._engine = self._engine or Engine(settings, store_uri)
         return self._engine
+
+    def warm(self, recipe: Recipe, store_uri: str) -> None:
+        """Start all that a run of this recipe may need, and wait until its models are loaded."""
+        self.engine(recipe.settings.corpus, store_uri).warm()
+        executor = self.executor(recipe.settings.workers)
+        if self._warm_for == recipe:
+            return
+        readers = min(executor.cpu_workers(), _WARM_READERS)
+        tasks = [executor.on_cpu(warm_reader, recipe) for _ in range(readers)]
+        if recipe.models:
+            tasks.append(executor.on_model(0, warm_models, recipe, executor.placement))
+        while wait(tasks, cancel.CHECK_SECONDS).not_done:
+            cancel.check()
+        for task in tasks:
+            task.result()
+        self._warm_for = recipe
 
     def rest_workers(self) -> None:
         """Give back GPUs and memory that the rest of this run does not need."""
@@ -59,7 +83,7 @@ class Machines:
     def _stop_workers(self) -> None:
         if self._executor:
             self._executor.close()
-        self._executor = None
+        self._executor = self._warm_for = None
 
     def _stop_engine(self) -> None:
         if self._engine:

@@ -25,6 +25,7 @@ class Display(ExitStack):
         super().__init__()
         self._ends_at_publish = ends_at_publish
         self._events = events and self.enter_context(events.open("w", buffering=1))
+        self._showing = self.enter_context(ExitStack())
         self._bars: Progress | None = None
         self._tasks: dict[str, TaskID] = {}
         self._began: dict[str, float] = {}
@@ -43,6 +44,9 @@ class Display(ExitStack):
             self._tasks["corpus"] = self._bars.add_task("corpus", total=None, detail="")
         elif event.get("step") == "publish" and self._ends_at_publish:
             point_of_no_return()
+        elif event["event"] == "end":  # Another run may follow.
+            self._showing.close()
+            self._bars, self._tasks, self._began, self._last_line = None, {}, {}, 0.0
 
     def _progress(self, event: Event) -> None:
         name, done, total, now = event["task"], event["done"], event["total"], event["elapsed"]
@@ -52,7 +56,7 @@ class Display(ExitStack):
             minutes, rest = divmod(round((total - done) * seconds / done), 60)
             detail += f", {done / seconds:,.0f}/s, {minutes}:{rest:02} left"
         if sys.stderr.isatty() and not logs_as_json():
-            bars = self._bars = self._bars or self.enter_context(_make_bars())
+            bars = self._bars = self._bars or self._showing.enter_context(_make_bars())
             if name not in self._tasks:
                 self._tasks[name] = bars.add_task(name, detail="")
             bars.update(self._tasks[name], completed=done, total=total, detail=detail)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from importlib import import_module
 
 from recorpus.errors import BadContent, RecorpusError
+from recorpus.formats import plugged
 from recorpus.formats.document import Document
 from recorpus.formats.limits import TOO_DEEP
 from recorpus.formats.normal import normal_document
@@ -14,6 +15,8 @@ _REPLACED = "some bytes are not valid in the file's encoding, and were replaced 
 
 def parse(format: str, data: bytes, ocr: bool = False) -> Document:
     """The document in these bytes, in normal form. Raises BadContent if there is none."""
+    if format not in FORMATS:
+        return normal_document(plugged.read(format, data))
     spec = FORMATS[format]
     read = import_module(f"recorpus.formats.{spec.module}").read
     try:

@@ -67,9 +67,13 @@ _LITTER_ENDS = ("~", ".swp", ".swo", ".swx", ".tmp", ".crdownload", ".part", ":z
 
 
 def format_of(name: str) -> str | None:
-    """The format that a file's name claims, or None if no parser reads it."""
+    """The built-in format that a file's name claims, if any."""
+    return _BY_SUFFIX.get(suffix_of(name))
+
+
+def suffix_of(name: str) -> str:
     _, dot, suffix = name.rpartition(".")
-    return _BY_SUFFIX.get(suffix.lower()) if dot else None
+    return suffix.lower() if dot else ""
 
 
 def is_litter(name: str) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 
 from recorpus.models.encoder import Encoder, load_encoder, require_finite
 from recorpus.models.identity import Model, locate
+from recorpus.models.plugged import PluggedEmbedder
 from recorpus.models.pooling import Pooling, read_pooling, read_steps
 from recorpus.models.tokens import load_tokenizer, model_inputs
 from recorpus.models.vllm_encoder import VllmEncoder
@@ -60,11 +61,13 @@ def load_embedder(
     longest: int,
     backend: str = "transformers",
     engines: int = 1,
-) -> Embedder:
+) -> Embedder | PluggedEmbedder:
     """`longest` is the usual limit of an input, and `engines` how many of vLLM share the device.
 
     Like `threads`, they change no result.
     """
+    if model.plugin:
+        return PluggedEmbedder(model, device, threads)
     folder = locate(model)
     if backend == "vllm":
         engine = VllmEncoder(

@@ -7,6 +7,7 @@ from typing import Protocol, runtime_checkable
 from recorpus.models.backends import require_backend
 from recorpus.models.extraction import DEFAULT_SCHEMA, Extraction, Mention, Relation, Schema
 from recorpus.models.identity import Model
+from recorpus.models.plugged import PluggedExtractor
 
 __all__ = [
     "BACKENDS",
@@ -59,6 +60,8 @@ def load_extractor(
     engines: int = 1,
 ) -> Extractor:
     """`engines` is how many vLLM engines share the device."""
+    if model.plugin:
+        return PluggedExtractor(model, device, threads, threshold)
     require_backend(backend)
     module, name = BACKENDS[backend]
     extractor: Extractor = getattr(import_module(f"recorpus.models.{module}"), name)(

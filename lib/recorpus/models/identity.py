@@ -3,10 +3,15 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
+from recorpus import plugins
 from recorpus.errors import RecorpusError, UsageError
+from recorpus.hashing import fingerprint
 from recorpus.models import files, hub
+
+PLUGIN = "plugin:"
+Kind = Literal["embedders", "extractors"]
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 _MODULES = {"Transformer", "Pooling", "Dense", "Normalize"}
@@ -18,7 +23,7 @@ _CARD_PROMPTS = (("query: ", "passage: "), ("search_query: ", "search_document: 
 @dataclass(frozen=True)
 class Model:
     name: str
-    """A hub name, or an absolute folder."""
+    """A hub name, an absolute folder, or `plugin:NAME`."""
     revision: str | None
     """The hub's commit hash. A folder has none."""
     digest: str
@@ -28,6 +33,10 @@ class Model:
     """The longest input, special tokens included."""
     document_prompt: str = ""
     query_prompt: str = ""
+
+    @property
+    def plugin(self) -> str | None:
+        return self.name.removeprefix(PLUGIN) if self.name.startswith(PLUGIN) else None
 
 
 def identify(name: str, revision: str | None = None, *, download: bool = True) -> Model:
@@ -54,8 +63,41 @@ def identify(name: str, revision: str | None = None, *, download: bool = True) -
     )
 
 
+def identify_plugin(name: str, kind: Kind) -> Model:
+    """`name` starts with `PLUGIN`. The tokenizer's digest is empty if the plug-in names none."""
+    short, plugin = name.removeprefix(PLUGIN), _plugin(name, kind)
+    if kind == "extractors":
+        return Model(name, None, fingerprint(name, plugin.fingerprint), "", max_tokens=2**31)
+    for size in ("dimensions", "max_tokens"):
+        value = getattr(plugin, size, None)
+        plugins.require(short, type(value) is int and value > 0, f"`{size}`: a positive int")
+    tokenizer = ""
+    if folder := getattr(plugin, "tokenizer", None):
+        whole = Path(folder, "tokenizer.json").is_file()
+        plugins.require(short, whole, "its `tokenizer` to be a folder with a tokenizer.json")
+        tokenizer = files.digest(Path(folder), files.TOKENIZER)
+    digest = fingerprint(name, plugin.fingerprint, plugin.dimensions, tokenizer)
+    return Model(name, None, digest, tokenizer, plugin.max_tokens)
+
+
+def pinned_plugin(model: Model, kind: Kind) -> Any:
+    """The class of exactly this plug-in."""
+    if identify_plugin(model.name, kind).digest != model.digest:
+        raise RecorpusError(
+            f"The plug-in {model.plugin} that is installed here has another fingerprint than the "
+            "recipe pins, so their results would not match. Install the same release everywhere, "
+            "restart programs that have loaded the old one, and run again."
+        )
+    return _plugin(model.name, kind)
+
+
 def locate(model: Model) -> Path:
-    """The folder that holds exactly this model, downloaded if this machine lacks it."""
+    """The folder that holds exactly this model, downloaded if this machine lacks it.
+
+    Of a plug-in's files, only those of its tokenizer are known.
+    """
+    if model.plugin:
+        return Path(pinned_plugin(model, "embedders").tokenizer if model.tokenizer_digest else "")
     if model.revision is None:
         folder = Path(model.name)
         if not folder.is_dir():
@@ -77,6 +119,11 @@ def first_position(config: dict[str, Any]) -> int:
     if config.get("model_type") in _COUNTS_FROM_PADDING:
         return int(config.get("pad_token_id", 1)) + 1
     return 0
+
+
+def _plugin(name: str, kind: Kind) -> Any:
+    method = "embed" if kind == "embedders" else "extract"
+    return plugins.load_stage(kind, name.removeprefix(PLUGIN), method)
 
 
 def _digest(folder: Path) -> str:

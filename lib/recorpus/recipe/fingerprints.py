@@ -47,10 +47,9 @@ def stages(recipe: Recipe) -> dict[str, str]:
     """The fingerprint of each stage that works on texts, by the name of its table."""
     found = {"terms": fingerprint(rules.terms())}
     if model := recipe.embedder:
-        embed = recipe.settings.embed
         found["vectors"] = fingerprint(
-            *(EMBED_RULES, embed.backend, embed.precision, model.digest, model.document_prompt),
-            recipe.header_tokens,
+            *(EMBED_RULES, recipe.backend("embed"), recipe.precision("embed")),
+            *(model.digest, model.document_prompt, recipe.header_tokens),
         )
     if "extract" in recipe.models:
         found["mentions"] = fingerprint(_finder(recipe, "extract"), mentions.RULES)
@@ -114,9 +113,9 @@ def _chunker(recipe: Recipe) -> str:
 
 
 def _finder(recipe: Recipe, group: str) -> str:
-    choice = getattr(recipe.settings, group)
+    backend, threshold = recipe.backend(group), getattr(recipe.settings, group).threshold
     return fingerprint(
-        *(EXTRACT_RULES, choice.backend, choice.precision, choice.threshold),
+        *(EXTRACT_RULES, backend, recipe.precision(group), threshold),
         recipe.models[group].digest,
-        choice.backend != "transformers" and asdict(recipe.schema(group)),
+        backend in ("gliner2", "vllm") and asdict(recipe.schema(group)),
     )

@@ -9,8 +9,9 @@ from typing import Any, Self
 import tomli_w
 
 from recorpus.errors import UsageError
+from recorpus.formats import plugged
 from recorpus.models.extractor import DEFAULT_SCHEMA, Schema
-from recorpus.models.identity import Model, identify
+from recorpus.models.identity import Model, identify, identify_plugin
 from recorpus.recipe.settings import NO_MODEL, Corpus, ModelChoice, Settings, Workers
 from recorpus.recipe.validate import validate
 from recorpus.text.redaction import PATTERN_TYPES
@@ -46,10 +47,15 @@ class Recipe:
         return "extract" in self.models and self.settings.extract.induce
 
     def precision(self, group: str) -> str:
-        return str(getattr(self.settings, group).precision)
+        return self._how(group, "precision")
 
     def backend(self, group: str) -> str:
-        return str(getattr(self.settings, group).backend)
+        return self._how(group, "backend")
+
+    def _how(self, group: str, key: str) -> str:
+        """A plug-in decides for itself how it runs, and says so in its fingerprint."""
+        choice = getattr(self.settings, group)
+        return "plugin" if choice.is_plugin else str(getattr(choice, key))
 
     @property
     def vllm_engines(self) -> int:
@@ -103,6 +109,7 @@ def resolve(
             "entities": extract.entities if own else dict(DEFAULT_SCHEMA.entities),
             "relations": extract.relations or ({} if own else dict(DEFAULT_SCHEMA.relations)),
         }
+    tree["formats"]["plugins"] = _format_plugins(given, last)
     tree["chunk"]["max_tokens"] = _max_tokens(given, models.get("embed"))
     return Recipe(given, validate(tree), models)
 
@@ -125,6 +132,25 @@ def groups_in_use(given: Settings) -> list[str]:
     if given.redact.model == NO_MODEL:
         raise UsageError(f"Redacting {', '.join(types)} needs a model, but redact.model is none.")
     return [*groups, "redact"]
+
+
+def _format_plugins(given: Settings, last: Recipe | None) -> dict[str, bool]:
+    """Those installed. Were one to go unnoticed, its documents would count as deleted."""
+    here = set(plugged.by_suffix().values())
+    for name, needed in (
+        (last.settings.formats.plugins if last else {}) | given.formats.plugins
+    ).items():
+        if needed and name not in here:
+            raise UsageError(
+                f"The recipe reads files with the format plug-in {name}, which is not installed. "
+                f"Install it, or drop its documents with --set formats.plugins.{name}=false."
+            )
+        if name in here and not needed:
+            raise UsageError(
+                f"Setting formats.plugins.{name} is false, but that plug-in is installed. "
+                f"Uninstall it, or pass --set formats.plugins.{name}=true."
+            )
+    return dict.fromkeys(sorted(here), True)
 
 
 def _header_tokens(settings: Settings) -> int:
@@ -155,7 +181,10 @@ def _model(group: str, choice: ModelChoice, last: Recipe | None, download: bool)
         # A revision never changes, so the store's record of it needs no files and no network.
         if revision == pinned.revision and prompts == before.model_dump(include=_PROMPTS):
             return pinned
-    model = _identify(choice.model, revision, download)
+    if choice.is_plugin:
+        model = identify_plugin(choice.model, "embedders" if group == "embed" else "extractors")
+    else:
+        model = _identify(choice.model, revision, download)
     return dataclasses.replace(model, **{k: v for k, v in prompts.items() if v is not None})
 
 

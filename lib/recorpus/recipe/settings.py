@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
+from recorpus.models.identity import PLUGIN
 from recorpus.recipe.sinks import Sink
 
 NO_MODEL = "none"
@@ -30,6 +31,7 @@ class Formats(Group):
     max_file_mb: Count = 1024
     cpu_seconds: Count = 600
     memory_mb: Annotated[int, Field(ge=256)] = 8192
+    plugins: dict[Text, bool] = {}
 
 
 class Chunk(Group):
@@ -52,6 +54,10 @@ class ModelChoice(Group):
     revision: Text | None = None
     precision: Precision | None = None
 
+    @property
+    def is_plugin(self) -> bool:
+        return self.model.startswith(PLUGIN)
+
 
 class Embed(ModelChoice):
     model: Text = "ibm-granite/granite-embedding-small-english-r2"
@@ -73,6 +79,8 @@ class Extract(Finder):
 
     @model_validator(mode="after")
     def _suit_backend(self) -> Self:
+        if self.is_plugin and self.induce:
+            raise ValueError("induce needs the vllm back end, not a plug-in")
         if self.backend == "transformers" and (self.entities or self.relations):
             raise ValueError("entities and relations need the gliner2 or vllm back end")
         if self.induce and self.backend != "vllm":

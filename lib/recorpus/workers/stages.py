@@ -12,11 +12,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from recorpus.errors import RecorpusError
 from recorpus.models.devices import hardware
 from recorpus.models.embedder import load_embedder
 from recorpus.models.extractor import Extractor, InducingExtractor, Schema, load_extractor
 from recorpus.models.identity import Model
-from recorpus.models.tokens import TokenCounter
+from recorpus.models.plugged import counter_for
+from recorpus.plugins import PluginFailed
 from recorpus.progress import Work
 from recorpus.recipe.resolve import Recipe
 from recorpus.store.schemas import MENTIONS, REDACTIONS, SCHEMAS, TERMS, TEXTS, VECTORS
@@ -44,7 +46,7 @@ class Stage:
     """What users see it called, if it runs a model."""
 
 
-token_counter = functools.lru_cache(1)(TokenCounter)
+token_counter = functools.lru_cache(1)(counter_for)
 _embedder = functools.lru_cache(1)(load_embedder)
 
 
@@ -146,7 +148,13 @@ def _find_private(recipe: Recipe, placement: Placement) -> Compute:
     extractor = _finder(recipe, "redact", placement)
 
     def compute(texts: pa.Table, work: Work) -> dict[str, Any]:
-        found, _ = extractor.extract(texts["text"].to_pylist())
+        try:
+            found, _ = extractor.extract(texts["text"].to_pylist())
+        except PluginFailed as error:
+            raise RecorpusError(
+                f"The redaction model {recipe.settings.redact.model} raised "
+                f"{type(error.__cause__).__name__}. Its message may quote raw text, so is withheld."
+            ) from None
         work.passages_screened = len(found)
         spans = [[(m.start, m.end, m.type) for m in each.mentions] for each in found]
         return {"spans": spans} | _on(placement, texts)

@@ -1,0 +1,1 @@
+"""The Python API. The package `recorpus` exports its public names."""

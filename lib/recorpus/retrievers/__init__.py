@@ -1,0 +1,1 @@
+"""Retrievers for RAG frameworks. Each module needs its framework's extra."""

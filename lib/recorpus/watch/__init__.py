@@ -1,0 +1,1 @@
+"""Running whenever a source changes."""
