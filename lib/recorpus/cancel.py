@@ -19,6 +19,7 @@ class _State(threading.local):
     """A run is driven by one thread, so runs in one process never hold or stop each other."""
 
     held = 0
+    delivering = False
     pending: int | None = None
     requests: tuple[threading.Event, ...] = ()
 
@@ -40,13 +41,14 @@ def cancel_on_signals() -> None:
 
 @contextmanager
 def one_run(*requests: threading.Event) -> Iterator[None]:
-    """Setting one of the `requests` stops the block. A point of no return lasts to its end."""
+    """Setting one of the `requests` stops the block. What `entering` does ends with it."""
     before = _state.held, _state.requests
     _state.requests = requests
     try:
         yield
     finally:
         _state.held, _state.requests = before
+        _state.delivering = False
     _raise_pending()
 
 
@@ -61,16 +63,23 @@ def uninterrupted() -> Iterator[None]:
     _raise_pending()
 
 
-def point_of_no_return() -> None:
-    """Let this run finish: one that publishes must not claim to be cancelled."""
-    _state.held += 1
+def entering(step: str | None) -> None:
+    """A run that publishes must not claim to be cancelled, so from there on it finishes.
+
+    Only the wait for a sink can still be cut short, which leaves that sink behind.
+    """
+    if step == "publish":
+        _state.held += 1
+    if step == "deliver":
+        _state.delivering = True
 
 
 def check() -> None:
     """Raise if this run has been asked to stop. Waits call it often."""
     _raise_pending()
-    if not _state.held and any(request.is_set() for request in _state.requests):
-        raise Cancelled(signal.SIGINT)
+    asked = _state.pending or any(request.is_set() for request in _state.requests)
+    if asked and (_state.delivering or not _state.held):
+        raise Cancelled(_state.pending or signal.SIGINT)
 
 
 def _raise_pending() -> None:

@@ -108,8 +108,8 @@ def test_filters_take_python_values_and_wrong_arguments_are_named(corpus, projec
     assert paths(corpus, "codeword", where={"public": True, "year": 2024}) == ["2.md"]
     assert paths(corpus, "codeword", where="path=1.*") == ["1.md"]
     for call, message in [
-        (lambda: corpus.search("x", mode="fuzzy"), "not one of hybrid"),
-        (lambda: corpus.search("x", k=0), "positive"),
+        (lambda: corpus.search("x", mode="fuzzy"), "one of hybrid"),
+        (lambda: corpus.search("x", k=0), "at least 1"),
         (lambda: corpus.search("x", where={"group": None}), "one string"),
         (lambda: corpus.search(["x"]), "one string"),
         (lambda: corpus.open(7), "no version 7"),

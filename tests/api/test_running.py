@@ -122,6 +122,19 @@ def test_a_run_that_has_begun_to_publish_finishes_and_the_next_can_be_cancelled(
         corpus.run(cancel=stop)
 
 
+def test_cancelling_after_the_publish_only_leaves_a_sink_behind(corpus, project):
+    stop = threading.Event()
+    sinks = {"sinks.copy": {"kind": "lancedb", "url": project.root / "lance"}}
+    report = corpus.run(
+        project.source,
+        settings=SETTINGS | sinks,
+        progress=lambda event: event.get("step") == "deliver" and stop.set(),
+        cancel=stop,
+    )
+    assert (report.outcome, report.run_again) == ("published", True)
+    assert not corpus.run().run_again
+
+
 def test_a_callback_can_cancel_or_raise_and_the_store_is_freed(corpus, project):
     project.run()
     own, stop = recorpus.Corpus(project.uri), threading.Event()

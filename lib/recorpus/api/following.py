@@ -4,7 +4,6 @@ import threading
 import time
 import weakref
 from contextlib import ExitStack
-from functools import cached_property
 
 from recorpus.api.failures import own_errors
 from recorpus.history.reading import opened
@@ -21,11 +20,13 @@ class Reading:
         weakref.finalize(self, (stack := ExitStack()).close)
         self.snapshot = stack.enter_context(opened(store, number))
         self.retractions, self._published = store.retractions, _identity(store, number)
-        self.searching = threading.Lock()
+        self._loading = threading.Lock()
+        self._searcher: Searcher | None = None
 
-    @cached_property
     def searcher(self) -> Searcher:
-        return Searcher(self.snapshot)
+        with self._loading:
+            self._searcher = self._searcher or Searcher(self.snapshot)
+            return self._searcher
 
     def holds_for(self, store: Store, number: int | None) -> bool:
         same = self._published == _identity(store, number)

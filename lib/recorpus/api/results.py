@@ -31,6 +31,7 @@ class RunReport:
     work: Work
     seconds: dict[str, float]
     notices: list[str]
+    sinks: list[dict[str, Any]]
     error: str | None
     _report: Report = field(repr=False, compare=False)
 
@@ -76,7 +77,8 @@ class Hit:
     score: float
     citation: str
     text: str
-    highlights: list[Any]
+    highlights: list[list[int]]
+    """The start and end in `text` of each word that matches."""
     chunk_id: str
     source: str
     path: str
@@ -92,10 +94,11 @@ class Hit:
     flags: list[str]
     metadata: dict[str, Any]
     version: int
+    rerank_score: float | None
 
     @classmethod
     def of(cls, hit: dict[str, Any], version: int) -> Self:
-        return cls(**_fields_of(cls, hit | {"version": version}))
+        return cls(**_fields_of(cls, {"rerank_score": None, "version": version} | hit))
 
 
 def _fields_of(kind: Any, values: dict[str, Any]) -> dict[str, Any]:

@@ -72,7 +72,6 @@ class Running:
         if not self._abandoned.is_set():
             self._events.put(event)
             self._observed.acquire()
-        if event["event"] != "end":
+        if event["event"] in ("step", "progress"):
             cancel.check()
-        if event.get("step") == "publish":
-            cancel.point_of_no_return()
+            cancel.entering(event.get("step"))

@@ -1,7 +1,6 @@
 """A published version, open for reading."""
 
 import os
-import typing
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Self
@@ -69,14 +68,9 @@ class Version:
         """The same for each query."""
         if isinstance(queries, str) or not all(isinstance(query, str) for query in queries):
             raise UsageError("`search` takes one string, and `search_many` a list of them.")
-        if mode not in (modes := typing.get_args(Mode)):
-            raise UsageError(f"`mode` is {mode!r}, not one of {', '.join(modes)}.")
-        if not isinstance(k, int) or k < 1:
-            raise UsageError(f"`k` is {k!r}, not a positive int.")
-        texts = [query.encode(errors="replace").decode() for query in queries]
         reading = self._follower.reading()
-        with reading.searching, own_errors():
-            found = reading.searcher.search(texts, mode, k, conditions(where), rerank=rerank)
+        with own_errors():
+            found = reading.searcher().search(queries, mode, k, conditions(where), rerank=rerank)
         return [[Hit.of(hit, reading.snapshot.version.number) for hit in hits] for hits in found]
 
     def chunks(self, columns: Columns = None) -> pa.RecordBatchReader:

@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from recorpus.cancel import point_of_no_return
+from recorpus import cancel
 from recorpus.cli.output import logs_as_json, say
 from recorpus.progress import Event
 from recorpus.progress import Progress as Observed
@@ -42,8 +42,8 @@ class Display(ExitStack):
             self._progress(event)
         elif event.get("step") == "corpus" and self._bars and "corpus" not in self._tasks:
             self._tasks["corpus"] = self._bars.add_task("corpus", total=None, detail="")
-        elif event.get("step") == "publish" and self._ends_at_publish:
-            point_of_no_return()
+        elif event["event"] == "step" and self._ends_at_publish:
+            cancel.entering(event["step"])
         elif event["event"] == "end":  # Another run may follow.
             self._showing.close()
             self._bars, self._tasks, self._began, self._last_line = None, {}, {}, 0.0

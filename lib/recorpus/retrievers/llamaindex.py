@@ -23,6 +23,7 @@ except ModuleNotFoundError as error:
     error.add_note("Run: pip install 'recorpus[llamaindex]'")
     raise
 
+_OF_THE_QUERY = ("score", "rerank_score", "highlights")
 _SHOWN_TO_MODELS = ("citation", "title")
 
 
@@ -53,7 +54,7 @@ class RecorpusRetriever(BaseRetriever):
 
 def _node(hit: Hit) -> TextNode:
     # LlamaIndex tells nodes apart by a hash of text and metadata, which a query must not change.
-    fields = {k: v for k, v in metadata(hit).items() if k not in ("score", "highlights")}
+    fields = {k: v for k, v in metadata(hit).items() if k not in _OF_THE_QUERY}
     withheld = [key for key in fields if key not in _SHOWN_TO_MODELS]
     document = RelatedNodeInfo(node_id=f"{hit.source}/{hit.path}")
     return TextNode(

@@ -34,7 +34,7 @@ class News:
     def of(self, report: Report) -> Report | None:
         """The report without the failed and skipped files that the one before had too."""
         self._said, self._saying = self._saying, set()
-        before, self._state = self._state, (report.error, report.run_again)
+        before, self._state = self._state, (report.error, report.run_again, report.behind)
         if report.outcome == "failed":
             return report if before != self._state else None
         items = report.items()
