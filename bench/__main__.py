@@ -5,6 +5,7 @@ import importlib
 import sys
 import tempfile
 import time
+import traceback
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -72,6 +73,8 @@ def hold(contests: dict[str, Contest], arena: Arena, path: Path) -> bool:
             contest(arena, result)
         except Failed as failure:
             result.failures.append(str(failure))
+        except Exception:  # The next contest may still work, and nobody may be watching.
+            result.failures.append(traceback.format_exc())
         sound &= not result.failures
         results.save(path, name, result, arena.scale)
         print(tables.page({name: results.load(path)[name]}), end="\n\n", flush=True)

@@ -23,7 +23,7 @@ def chart(rows: list[Row]) -> str:
     def x(ratio: float) -> float:
         return _LEFT + (_RIGHT - _LEFT) * (math.log10(ratio) - low) / (high - low)
 
-    title = "How many times as fast recorpus is as the best alternative (log scale)"
+    title = "How many times as fast recorpus is as the alternative named (log scale)"
     parts = [f"<title>{title}</title>", _text(8, 22, title, 'font-size="16" font-weight="600"')]
     for tick in (step * 10.0**power for power in range(-3, 5) for step in (1, 3)):
         if low <= math.log10(tick) <= high:

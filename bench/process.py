@@ -62,16 +62,21 @@ def measure(*command: object, environment: Mapping[str, str] | None = None) -> S
 
 def _watch(driver: psutil.Process, sample: Sample, ended: threading.Event) -> None:
     """`wait4` cannot give these: its peak mixes the parent's, the driver's and one child's."""
-    children, tick = [], 0
+    children, tick = set(), 0
     while not ended.wait(_TICK_SECONDS if tick else 0.005):
         with suppress(psutil.NoSuchProcess, OSError, IndexError):
             if tick % _TICKS_FOR_CHILDREN == 0:
-                children = driver.children(recursive=True)
+                children = {*filter(psutil.Process.is_running, children)}
+                children.update(driver.children(recursive=True))
             status = Path(f"/proc/{driver.pid}/status").read_text()
             sample.driver_mb = int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
             tree = sum(map(_resident, [driver, *children])) / 1e6
             sample.tree_mb = max(sample.tree_mb, sample.driver_mb, tree)
         tick += 1
+    # Ray's actors outlive their driver, and would slow whoever is timed next.
+    for child in children:
+        with suppress(psutil.NoSuchProcess):
+            child.kill()
 
 
 def _resident(process: psutil.Process) -> int:

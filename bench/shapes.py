@@ -1,4 +1,4 @@
-"""Awkward sources. Each shape's function gives its files at a size, which is 1 or 10 at full scale."""
+"""Awkward sources, for timing every command at two sizes."""
 
 import random
 from collections.abc import Callable, Iterator

@@ -49,12 +49,12 @@ def targets(results: dict[str, Any]) -> str:
 
 def samples(results: dict[str, Any]) -> str:
     head = ["Work", "Tool", "Seconds", "All processes, MB", "Driver, MB", "Tokens to the model"]
-    keys = ("seconds", "tree_mb", "driver_mb", "tokens")
+    costs = ("seconds", "tree_mb", "driver_mb")
     lines = (
-        [work, tool, *(number(sample[key]) for key in keys)]
+        [work, tool, *(number(one[key]) if one[key] else "" for key in costs), f"{one['tokens']:,}"]
         for entry in results.values()
         for work, by_tool in entry["samples"].items()
-        for tool, sample in by_tool.items()
+        for tool, one in by_tool.items()
     )
     return markdown(head, lines)
 

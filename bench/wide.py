@@ -59,7 +59,7 @@ def _actions(
 ) -> Iterator[tuple[str, Callable[[], Sample]]]:
     (edited, content), (retracted, _), (purged, _) = files[:3]
     queries = folder / "queries.jsonl"
-    queries.write_text(json.dumps({"query": QUERY, "paths": [edited]}))
+    queries.write_text(json.dumps({"query": QUERY, "path": edited}))
 
     yield "run, first", partial(ours.run, source, *shape.settings, new=len(files))
     yield "run, idle", partial(ours.run, outcome="unchanged")

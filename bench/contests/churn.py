@@ -33,11 +33,7 @@ def contest(arena: Arena, result: Result) -> None:
     churn.apply(source, "base", count)
     churn.apply(whole, "base", count)
     churn.apply(whole, "add", count)
-    model = locate(identify(Embed().model))
-    stand_in = ("--model", model, "--stand-in", "--max-tokens", DEFAULT_MAX_TOKENS)
-    peers = arena.peers(FRAMEWORKS, source, *stand_in)
-    for peer in peers.values():
-        peer.build()
+    sent = _peers_tokens(arena, root / "peers", count)
 
     rebuilt, ours = Recorpus(root / "rebuilt"), Recorpus(root / "store")
     rebuild = rebuilt.build(whole, new=count)
@@ -64,9 +60,12 @@ def contest(arena: Arena, result: Result) -> None:
             _compare(ours, reference, "after the add", result)
         label = f"{step.capitalize()} {files} of {count} articles"
         result.race(label, {OURS: sample, REBUILD: rebuild}, [REBUILD], times)
-        # With a stand-in for the model, the peers' times say nothing; their tokens do.
-        sent = {name: Sample(tokens=peer.run().tokens) for name, peer in peers.items()}
-        result.samples[label] = {OURS: sample} | sent
+        result.samples[label] = {OURS: sample} | {
+            n: Sample(tokens=t) for n, t in sent[step].items()
+        }
+        if step == "update" and sent[step]:
+            best = min(sent[step].items(), key=lambda pair: pair[1])
+            result.rows.append(Row(f"{label}: sent to the model", sample.tokens, "tokens", *best))
     result.rows.append(Row("Those four changes: vectors rewritten", rewritten, "rows", limit=0))
 
     if arena.full:
@@ -75,6 +74,17 @@ def contest(arena: Arena, result: Result) -> None:
     else:
         ours.run(whole, "--relocate")
         _compare(ours, reference, "once the other changes were undone", result)
+
+
+def _peers_tokens(arena: Arena, source: Path, count: int) -> dict[str, dict[str, int]]:
+    """By step and peer. Their model is a stand-in, so their times would say nothing."""
+    model, churn, sent = locate(identify(Embed().model)), news.churn(), {}
+    stand_in = ("--model", model, "--stand-in", "--max-tokens", DEFAULT_MAX_TOKENS)
+    peers = arena.peers(FRAMEWORKS, source, *stand_in)
+    for step in ("base", *STEPS):
+        churn.apply(source, step, count)
+        sent[step] = {name: peer.run().tokens for name, peer in peers.items()}
+    return sent
 
 
 def _median_run(ours: Recorpus, **expected: int) -> Sample:

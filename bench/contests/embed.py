@@ -1,12 +1,13 @@
 """A whole first build of 150 articles with all-MiniLM-L6-v2 on the CPU."""
 
+import sys
 from functools import partial
 
 from bench import news
 from bench.arena import Arena
-from bench.process import by_turns, require
+from bench.process import by_turns, measure, require
 from bench.results import Result
-from bench.tools import OURS, PEERS, Recorpus
+from bench.tools import OURS, PEERS, SCRIPTS, Recorpus
 from recorpus.models.identity import identify, locate
 
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -19,6 +20,10 @@ def contest(arena: Arena, result: Result) -> None:
     files = ((f"{n}.md", text.encode()) for n, text in enumerate(texts))
     source = arena.corpus(f"embed-{len(texts)}", files)
     model = ("--model", locate(identify(MODEL)), "--max-tokens", MAX_TOKENS)
+    if arena.chosen_peers:
+        trial = (sys.executable, SCRIPTS / "best_batch.py", source, arena.folder, *model)
+        model += ("--batch", batch := int(measure(*trial).output))
+        result.checked.append(f"The peers had their fastest batch size here, {batch}.")
     peers = arena.peers(list(PEERS), source, *model)
     settings = (f"embed.model={MODEL}", f"chunk.max_tokens={MAX_TOKENS}", "extract.model=none")
     flags = [f"--set={setting}" for setting in (*settings, "workers.device=cpu")]

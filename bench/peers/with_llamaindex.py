@@ -45,6 +45,12 @@ class Store(BasePydanticVectorStore):
         raise NotImplementedError
 
 
+class Hashes(SimpleDocumentStore):
+    def delete_document(self, doc_id: str, raise_error: bool = False) -> None:
+        """The pipeline's own call fails for a document whose text was not kept."""
+        super().delete_document(doc_id, raise_error)
+
+
 def main() -> None:
     saved, cached, cache = job.state / "docstore.json", job.state / "embeddings.json", None
     if job.stand_in:
@@ -58,9 +64,7 @@ def main() -> None:
     )
     # sentence-transformers sorts what it is given by length, so it is given all that it may be.
     models = [Model(embed_batch_size=2048, embeddings_cache=cache)] if job.model else []
-    docstore = (
-        SimpleDocumentStore.from_persist_path(saved) if saved.exists() else SimpleDocumentStore()
-    )
+    docstore = Hashes.from_persist_path(saved) if saved.exists() else Hashes()
     store = Store(table=ChunkTable(job.state, "path"))
     nodes = IngestionPipeline(
         transformations=[splitter, *models],
