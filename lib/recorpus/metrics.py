@@ -33,6 +33,10 @@ def deliver(report: Report, store: str, target: str) -> None:
     gauge("unreadable_files", "Files that the next run tries again", report.unreadable)
     gauge("work", "Work that the last run did", found["work"], "kind")
     gauge("seconds", "Time by step, and time that models were busy", found["seconds"], "step")
+    behind = {sink["name"]: sink["behind"] for sink in report.sinks}
+    gauge("sink_behind", "1 for a sink that lacks the published version", behind, "sink")
+    rows = {s["name"]: s["upserted"] + s["updated"] + s["deleted"] for s in report.sinks}
+    gauge("sink_rows", "Rows that the last run sent to a sink", rows, "sink")
     gauge("version", "The latest published version", report.version or 0)
     gauge("last_run_timestamp_seconds", "When the last run ended", time.time())
     if target.startswith(("http://", "https://")):

@@ -25,6 +25,7 @@ class Report:
     changes: pa.Table = field(default_factory=CHANGES.empty_table)
     unreadable: int = 0
     error: str | None = None
+    sinks: list[dict[str, Any]] = field(default_factory=list)
 
     @property
     def counts(self) -> dict[str, int]:
@@ -32,7 +33,12 @@ class Report:
 
     @property
     def run_again(self) -> bool:
-        return self.outcome in ("published", "unchanged") and self.unreadable > 0
+        return self.outcome in ("published", "unchanged") and bool(self.unreadable or self.behind)
+
+    @property
+    def behind(self) -> list[str]:
+        """The sinks that do not hold the published version."""
+        return [sink["name"] for sink in self.sinks if sink["behind"]]
 
     def published(self, version: Version) -> None:
         self.outcome, self.version, self.digest = "published", version.number, version.digest
@@ -66,6 +72,7 @@ class Report:
             "work": dataclasses.asdict(self.progress.work),
             "seconds": self.progress.seconds | {"total": self.progress.elapsed()},
             "notices": self.progress.notices,
+            "sinks": self.sinks,
             "error": self.error,
             "items": None if summary_only else self.items(verbose=verbose).to_pylist(),
         }

@@ -1,7 +1,9 @@
-"""A run: scan, plan, read and infer, corpus, publish."""
+"""A run: scan, plan, read and infer, corpus, publish, deliver."""
 
 from contextlib import ExitStack
 
+from recorpus.deliver.sinks.delivery import deliver
+from recorpus.deliver.sinks.kinds import check_sinks
 from recorpus.errors import RecorpusError, StoreBusy
 from recorpus.machines import Machines
 from recorpus.options import Options
@@ -28,11 +30,14 @@ def run(store: Store, options: Options, report: Report, machines: Machines) -> N
             erasure.resume(writer)
         last = store.latest.recipe if store.latest else None
         if store.latest and store.latest.held and not (options.release or dry):
+            assert writer
+            report.sinks = deliver(writer, progress, published=False)  # They may lack the rollback.
             raise RecorpusError(
                 "The store is held at a rollback, which a run would undo. When the source and the "
                 "recipe are right again, pass --release."
             )
         settings = compose(last.given if last else None, options)
+        check_sinks(settings, store.location.uri)
         executor = machines.executor(settings.workers)
         if not (dry or executor.on_ray):
             check_backends(settings, last)
@@ -64,5 +69,8 @@ def run(store: Store, options: Options, report: Report, machines: Machines) -> N
         if steps.changed:
             report.published(publish(writer, machines, steps.draft(), progress, pipeline))
         else:
-            writer.remember(recipe)
+            if recipe != last:
+                writer.remember(recipe)
+                store.refresh()
             report.outcome = "unchanged"
+        report.sinks = deliver(writer, progress, published=report.outcome == "published")

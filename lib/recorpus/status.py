@@ -5,6 +5,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from recorpus.deliver.sinks.standing import standing
 from recorpus.store import listing_cache
 from recorpus.store.store import Store
 
@@ -28,6 +29,7 @@ def status(store: Store) -> dict[str, Any]:
         "entities": version.totals["entities"],
         "edges": version.totals["edges"],
         "held": version.held,
+        "sinks": standing(store),
         "retracted": retracted.select(["source", "path", "purged"]).to_pylist(),
         "errors": _having(manifest, "error"),
         "unreadable": _having(listing_cache.load(store), "unreadable"),

@@ -13,7 +13,7 @@ def command(
     overrides: Overrides = None,
     as_json: Json = False,
 ) -> None:
-    """Check the store, sources, credentials, models, engines and batch invariance."""
+    """Check the store, sources, sinks, credentials, models, engines and batch invariance."""
     from recorpus.options import Options
     from recorpus.proof.doctor import examine
     from recorpus.store.store import Store

@@ -2,6 +2,7 @@ from typing import Annotated, Any
 
 from recorpus.cli.options import DEFAULT_STORE, Json, Paths, StoreUri, flag
 from recorpus.cli.output import counted, failures, say, show, show_json, shown
+from recorpus.cli.sinks import exit_if_behind
 
 
 def command(
@@ -11,7 +12,7 @@ def command(
     delete_source: Annotated[bool, flag("--delete-source", "Delete the source file too.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Retract documents, and erase every edition of them from the store and its history."""
+    """Retract documents, and erase every edition of them from the store, its history and sinks."""
     from recorpus.cancel import Cancelled
     from recorpus.cli.bars import working
     from recorpus.store.store import Store
@@ -30,6 +31,13 @@ def command(
         (show_json if as_json else _show)(receipt)
         if not yes:
             say("Nothing was changed. Pass --yes to erase this for good.")
+        exit_if_behind(receipt.get("sinks", []))
+
+
+def _erased_from(sink: dict[str, Any]) -> tuple[str, str]:
+    if not sink["behind"]:
+        return "sink", f"erased from {sink['name']}"
+    return "NOT ERASED", f"from the sink {sink['name']}, until a run reaches it: {sink['error']}"
 
 
 def _show(receipt: dict[str, Any]) -> None:
@@ -55,7 +63,8 @@ def _show(receipt: dict[str, Any]) -> None:
             ("deleted", ", ".join(deleted)),
             ("source", "deleted" if receipt["source_deleted"] else "left alone, and kept out"),
             ("published", f"version {receipt['version']}"),
-            ("checked", f"{receipt['checked_at']}: nothing is left"),
+            ("checked", f"{receipt['checked_at']}: nothing is left in the store"),
+            *map(_erased_from, receipt["sinks"]),
         ]
     for label, text in lines:
         show(f"{label:10} {text}")

@@ -5,13 +5,13 @@ import typer
 
 from recorpus.cli.options import DEFAULT_STORE, Config, Json, Overrides, Source, StoreUri, flag
 from recorpus.cli.output import counted, document_name, failures, log_as_json, say, show, show_json
+from recorpus.cli.sinks import RUN_AGAIN
 
 if TYPE_CHECKING:
     from recorpus.options import Options
     from recorpus.report import Report
 
 _ITEMS_SHOWN = 20
-_RUN_AGAIN = 3
 
 
 def command(
@@ -101,7 +101,7 @@ def perform(
             show_json(described())
         (say if as_json else show)(summary(report))
     if report.run_again:
-        raise typer.Exit(_RUN_AGAIN)
+        raise typer.Exit(RUN_AGAIN)
 
 
 def _measure(report: "Report", store: str, target: str) -> None:
@@ -128,7 +128,12 @@ def summary(report: "Report") -> str:
     line = f"{head}: {', '.join(parts) or 'no files'}"
     if work.chunks_embedded:
         line += f"; embedded {counted(work.chunks_embedded, 'chunk')}"
-    again = f" Run again for {counted(report.unreadable, 'unreadable file')}." * report.run_again
+    for sink in report.sinks:
+        if rows := sink["upserted"] + sink["updated"] + sink["deleted"]:
+            line += f"; sent {counted(rows, 'row')} to {sink['name']}"
+    left = [counted(report.unreadable, "unreadable file")] * bool(report.unreadable)
+    left += [f"the sink {name}" for name in report.behind]
+    again = f" Run again for {' and '.join(left)}." * report.run_again
     return f"{line} ({report.progress.elapsed():.1f} s).{again}"
 
 

@@ -1,5 +1,6 @@
 from recorpus.cli.options import DEFAULT_STORE, Json, StoreUri
 from recorpus.cli.output import document_name, failures, show, show_json
+from recorpus.cli.sinks import sink_line
 
 
 def command(store: StoreUri = DEFAULT_STORE, as_json: Json = False) -> None:
@@ -28,6 +29,8 @@ def command(store: StoreUri = DEFAULT_STORE, as_json: Json = False) -> None:
             show(f"{label:10} {document_name(item['source'], item['path'])}")
         for name, uri in found["sources"].items():
             show(f"source     {name}: {uri}")
+        for sink in found["sinks"]:
+            show(f"sink       {sink_line(sink)}")
         for label, key in (
             ("error", "errors"),
             ("unreadable", "unreadable"),

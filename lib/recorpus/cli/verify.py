@@ -60,5 +60,7 @@ def _show(result: dict[str, Any]) -> None:
     if result["ok"]:
         compared = counted(result["documents_compared"], "document")
         show(f"Version {result['version']} is whole, and agrees with a rebuild of {compared}.")
+        for name in result["sinks"]:
+            show(f"The sink {name} holds exactly its rows.")
     else:
         show(f"{counted(len(result['differences']), 'difference')}. {result['remedy']}")

@@ -53,6 +53,15 @@ def batches(old: Snapshot | None, new: Snapshot) -> Iterator[pa.RecordBatch]:
             yield from rows.cast(FEED).combine_chunks().to_batches()
 
 
+def only(rows: pa.RecordBatch, *changes: str) -> pa.RecordBatch:
+    return rows.filter(pc.is_in(rows["change"], pa.array(changes)))
+
+
+def deletes(ids: pa.Array | pa.ChunkedArray) -> pa.Table:
+    empty = pa.table({field.name: pa.nulls(len(ids), field.type) for field in FEED})
+    return put(empty, change=pa.repeat(DELETE, len(ids)), chunk_id=ids)
+
+
 def _differing(these: pa.Table, others: pa.Table) -> pa.Table:
     beside = aligned(others, these)
     keys = ("document_key", "result_hash", "sidecar_metadata")
@@ -79,13 +88,8 @@ def _changes(old: Snapshot, before: pa.Table, new: Snapshot, after: pa.Table) ->
     was, now = chunks.cited(had, chunks.thin(had)), chunks.cited(has, chunks.thin(has))
     if len(gone := was.filter(rows_of(was["chunk_id"], now["chunk_id"]) < 0)):
         hidden = covered(had, new.store.retractions)[np.asarray(gone["document"])]
-        empty = pa.table({field.name: pa.nulls(len(gone), field.type) for field in FEED})
-        yield put(
-            empty,
-            change=pa.repeat(DELETE, len(gone)),
-            chunk_id=gone["chunk_id"],
-            **{name: where(hidden, empty[name], gone[name]) for name in ("source", "path")},
-        )
+        bare = deletes(gone["chunk_id"])
+        yield put(bare, **{key: where(hidden, bare[key], gone[key]) for key in ("source", "path")})
 
     rows = rows_of(now["chunk_id"], was["chunk_id"])
     earlier, kept = pick(was, rows), rows >= 0

@@ -10,7 +10,7 @@ from recorpus.errors import DamagedStore, RecorpusError, Unreadable
 from recorpus.models.identity import locate
 from recorpus.options import Options
 from recorpus.plan.columns import present
-from recorpus.proof import integrity
+from recorpus.proof import integrity, sinks
 from recorpus.recipe.checks import check_backends, check_models
 from recorpus.recipe.compose import compose
 from recorpus.recipe.resolve import Recipe, resolve
@@ -43,6 +43,8 @@ def examine(store: Store, options: Options) -> Iterator[Finding]:
         return
     for name in settings.sources:
         yield _tried(f"source {name}", partial(_source, settings, name))
+    for name, sink in settings.sinks.items():
+        yield _tried(f"sink {name}", partial(sinks.examined, name, sink, store))
     yield _tried("corpus engine", partial(_engine, settings, store))
     with closing(Executor(settings.workers)) as executor:
         try:

@@ -18,11 +18,12 @@ from recorpus.machines import Machines
 from recorpus.options import Options
 from recorpus.plan import columns
 from recorpus.progress import Progress
-from recorpus.proof import integrity
+from recorpus.proof import integrity, sinks
 from recorpus.proof.compare import Comparison, Difference
 from recorpus.report import Report
 from recorpus.run import run
 from recorpus.store.store import Snapshot, Store
+from recorpus.upkeep.republish import with_sinks
 from recorpus.view import chunks, documents
 
 _REMEDIES = {
@@ -31,6 +32,7 @@ _REMEDIES = {
     "result": "The same bytes now give another result. Run `recorpus doctor`, and then "
     "`recorpus run --force-reingest`.",
     "source": "The store is sound, but the source has changed. Run `recorpus run`.",
+    "sink": "The store is sound. Once the sink answers, `recorpus verify --repair` mends it.",
 }
 _FIELDS = {"vectors": "embedding", "texts": "text"}
 
@@ -49,11 +51,13 @@ def verify(
         "documents_compared": 0,
         "other_hardware": None,
         "lowest_cosine": None,
+        "sinks": list(snapshot.version.recipe.settings.sinks),
     }
     if damages := integrity.damaged(snapshot):
         damages.sort(key=lambda damage: not damage.keys)  # Those that name a document come first.
         return _concluded(result, [_blame(snapshot, damage) for damage in damages])
 
+    in_sinks = list(sinks.differences(snapshot))
     entries, only = snapshot.manifest, None
     if sample is not None:
         entries = entries.take(
@@ -65,7 +69,8 @@ def verify(
     with _rebuilt(snapshot, only, machines, progress, scratch) as rebuilt:
         old, new = snapshot.version.fingerprints, rebuilt.version.fingerprints
         if moved := sorted(stage for stage in new if old.get(stage, new[stage]) != new[stage]):
-            return _concluded(result, [Difference("outdated", None, stage) for stage in moved])
+            outdated = [Difference("outdated", None, stage) for stage in moved]
+            return _concluded(result, outdated + in_sinks)
         comparison = Comparison(snapshot, rebuilt, whole=sample is None)
         differences = comparison.differences(entries)
     result |= {
@@ -73,7 +78,7 @@ def verify(
         "other_hardware": comparison.other_hardware,
         "lowest_cosine": comparison.lowest_cosine,
     }
-    return _concluded(result, differences)
+    return _concluded(result, differences + in_sinks)
 
 
 def _concluded(result: dict[str, Any], differences: list[Difference]) -> dict[str, Any]:
@@ -93,7 +98,7 @@ def _rebuilt(
     scratch: str | None,
 ) -> Iterator[Snapshot]:
     """A cluster cannot reach a temporary folder, so it is used only with a `scratch` place."""
-    recipe = snapshot.version.recipe
+    recipe = with_sinks(snapshot.version.recipe, {})
     with tempfile.TemporaryDirectory(prefix="recorpus-") as folder:
         config = Path(folder, "recipe.toml")
         config.write_text((recipe if scratch else recipe.on_this_machine()).to_toml(), "utf-8")

@@ -10,6 +10,7 @@ from recorpus.corpus.aliases import spellings
 from recorpus.errors import RecorpusError, UsageError
 from recorpus.options import Options
 from recorpus.recipe.settings import MODEL_GROUPS, NO_MODEL, Settings
+from recorpus.recipe.sinks import REMOVED, is_folder
 from recorpus.recipe.validate import validate
 
 Tree = dict[str, Any]
@@ -21,10 +22,14 @@ def compose(remembered: Settings | None, options: Options) -> Settings:
     tree = remembered.model_dump() if remembered else {}
     if config:
         tree = {"sources": tree.get("sources", {})} | _anchored(_read(config), config.parent)
+        _anchor_sinks(tree, config.parent)
     changes: Tree = {}
     for override in options.overrides:
         _merge(changes, _parse(override))
+    known = set(_group(tree, "sinks"))
     _merge(tree, _forget_old_model(tree, _anchored(changes, Path())))
+    _remove_sinks(tree, known)
+    _anchor_sinks(tree, Path())
     if source is not None and isinstance(sources := tree.setdefault("sources", {}), dict):
         uri = normal_uri(source)
         _merge(sources, {_name_for(uri, sources): {"uri": uri}})
@@ -72,7 +77,8 @@ def _read(config: Path) -> Tree:
 def _parse(override: str) -> Tree:
     key, equals, text = override.partition("=")
     if not equals:
-        raise UsageError(f"--set takes KEY=VALUE, not {override!r}.")
+        shown = override.split()[0] if override.startswith("sinks.") else override
+        raise UsageError(f"--set takes KEY=VALUE, not {shown!r}.")
     value: Any
     try:
         value = tomllib.loads(f"value = {text}")["value"]
@@ -107,6 +113,20 @@ def _anchored(tree: Tree, base: Path) -> Tree:
         if named and (folder := base / os.path.expanduser(str(model))).is_dir():
             tree[name]["model"] = os.path.abspath(folder)
     return tree
+
+
+def _anchor_sinks(tree: Tree, base: Path) -> None:
+    for name in (sinks := _group(tree, "sinks")):
+        url = (sink := _group(sinks, name)).get("url")
+        if isinstance(url, str) and url and is_folder(sink.get("kind"), url):
+            sink["url"] = os.path.abspath(base / os.path.expanduser(url))
+
+
+def _remove_sinks(tree: Tree, known: set[str]) -> None:
+    for name in [name for name, sink in _group(tree, "sinks").items() if sink == REMOVED]:
+        if name not in known:
+            raise UsageError(f"The recipe has no sink {name} to remove.")
+        del tree["sinks"][name]
 
 
 def _forget_old_model(tree: Tree, changes: Tree) -> Tree:

@@ -5,10 +5,10 @@ import typing
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from recorpus.errors import UsageError
-from recorpus.recipe.settings import Group, Settings
+from recorpus.recipe.settings import Settings
 
 
 def validate(tree: Mapping[str, Any]) -> Settings:
@@ -34,17 +34,18 @@ def _explain(problem: Mapping[str, Any]) -> str:
     reason = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
     if not key:
         return f"Setting {reason}."
-    shown = "" if isinstance(value, dict) else f" (it is {value!r})"
+    # A sink's value may be a secret, typed in the wrong place.
+    shown = "" if isinstance(value, dict) or parts[0] == "sinks" else f" (it is {value!r})"
     return f"Setting {key}: {reason}{shown}."
 
 
-def _keys(group: type[Group], entry: str) -> Iterator[str]:
+def _keys(group: type[BaseModel], entry: str) -> Iterator[str]:
     """Every dotted key below a group, with `entry` for the names that users choose."""
     for name, field in group.model_fields.items():
         inner, prefix = field.annotation, name
         if typing.get_origin(inner) is dict:
             inner, prefix = typing.get_args(inner)[1], f"{name}.{entry}"
-        if isinstance(inner, type) and issubclass(inner, Group):
+        if isinstance(inner, type) and issubclass(inner, BaseModel):
             yield from (f"{prefix}.{key}" for key in _keys(inner, entry))
         else:
             yield name

@@ -9,6 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from recorpus.deliver.sinks.delivery import deliver
 from recorpus.machines import Machines
 from recorpus.plan import columns
 from recorpus.plan.retractions import covered
@@ -53,6 +54,7 @@ def purge(
                 held=latest.version.held,
             )
         done = erasure.erase(writer)
+        sinks = deliver(writer, progress)
     sources = latest.version.recipe.settings.sources
     for source, _, path in (name.partition("/") for name in documents if delete_source):
         for file in (path, path + SIDECAR_SUFFIX) if source in sources else ():
@@ -65,6 +67,7 @@ def purge(
             "version": store.snapshot().version.number,
             "checked_at": datetime.now(UTC).isoformat(timespec="seconds"),
             "source_deleted": delete_source,
+            "sinks": sinks,
         }
     )
 

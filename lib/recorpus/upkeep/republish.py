@@ -1,16 +1,20 @@
 """Rollback and retraction: a new version made from a retained one, with no file read."""
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 import pyarrow as pa
 
+from recorpus.deliver.sinks.delivery import deliver
 from recorpus.errors import Unreadable
 from recorpus.hashing import content_hash
 from recorpus.machines import Machines
 from recorpus.plan import changes, columns, retractions
 from recorpus.progress import Progress
 from recorpus.publish import Draft, publish
+from recorpus.recipe.resolve import Recipe
+from recorpus.recipe.sinks import Sink
 from recorpus.sources import open_source
 from recorpus.store.schemas import RETRACTIONS
 from recorpus.store.store import Snapshot, Store
@@ -23,9 +27,11 @@ def rollback(store: Store, number: int, machines: Machines, progress: Progress) 
     store.snapshot(number)  # Refused before the store is held, or made.
     with Writer(store) as writer, machines.working():
         audit = {"command": "rollback", "to": number}
-        return republish(
+        version = republish(
             writer, machines, progress, store.snapshot(number), store.retractions, audit, held=True
         )
+        deliver(writer, progress)
+        return version
 
 
 def retract(
@@ -36,12 +42,13 @@ def retract(
     with Writer(store) as writer, machines.working():
         documents, listed = with_documents(store, paths, purged=False)
         latest = store.snapshot()
-        if listed.equals(store.retractions):
-            return latest.version, documents
-        audit = {"command": "retract"}
-        return republish(
-            writer, machines, progress, latest, listed, audit, held=latest.version.held
-        ), documents
+        version, audit = latest.version, {"command": "retract"}
+        if not listed.equals(store.retractions):
+            version = republish(
+                writer, machines, progress, latest, listed, audit, held=version.held
+            )
+        deliver(writer, progress)
+        return version, documents
 
 
 def retracted_names(store: Store, paths: Sequence[str]) -> list[str]:
@@ -78,6 +85,13 @@ def with_documents(
     )
 
 
+def with_sinks(recipe: Recipe, sinks: dict[str, Sink]) -> Recipe:
+    given, settings = (
+        s.model_copy(update={"sinks": sinks}) for s in (recipe.given, recipe.settings)
+    )
+    return dataclasses.replace(recipe, given=given, settings=settings)
+
+
 def republish(
     writer: Writer,
     machines: Machines,
@@ -95,7 +109,7 @@ def republish(
             latest.manifest, manifest, latest.version.fingerprints, version.fingerprints
         )
     )
-    draft = Draft(
-        manifest, retracted, version.recipe, version.fingerprints, {**audit, **counts}, held=held
-    )
+    # Sinks are where the corpus goes and no part of it, so they are not rolled back.
+    recipe = with_sinks(version.recipe, latest.version.recipe.settings.sinks)
+    draft = Draft(manifest, retracted, recipe, version.fingerprints, {**audit, **counts}, held=held)
     return publish(writer, machines, draft, progress)
