@@ -2,17 +2,33 @@
 
 import importlib
 import os
-from typing import Annotated
+import sys
+from collections.abc import Iterable
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from recorpus.cli.startup import keep_arrow_from_pandas
 
-COMMANDS = (
-    *("init", "run", "watch", "search", "eval", "graph", "export", "sql"),
-    *("status", "report", "recipe", "history", "diff", "explain"),
-    *("rollback", "retract", "restore", "purge", "gc", "verify", "doctor"),
-)
+GROUPS = {
+    "Build a corpus": ("init", "run", "watch"),
+    "Use it": ("search", "eval", "graph", "export", "sql"),
+    "Look into it": ("status", "report", "recipe", "history", "diff", "explain"),
+    "Take things back": ("rollback", "retract", "restore", "purge"),
+    "Keep it in order": ("gc", "verify", "doctor"),
+}
+COMMANDS = tuple(name for names in GROUPS.values() for name in names)
+
+
+class _Grouped(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, COMMANDS))
+        for title, names in GROUPS.items():
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(n.ljust(width), self.commands[n].get_short_help_str(200)) for n in names]
+                )
 
 
 def _print_version(wanted: bool) -> None:
@@ -28,23 +44,32 @@ def _root(
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
-    """Keep a RAG corpus equal to a rebuild, at the cost of what changed."""
+    """Keep a RAG corpus equal to a rebuild, at the cost of what changed.
+
+    \b
+      recorpus run ./documents       Build a corpus in .recorpus
+      recorpus search "sick leave"   Search it
+      recorpus run                   Catch up with what has changed
+    """
     keep_arrow_from_pandas()
 
 
-def application() -> typer.Typer:
+def application(names: Iterable[str] = COMMANDS) -> typer.Typer:
     app = typer.Typer(
+        cls=_Grouped,
         callback=_root,
+        epilog="`recorpus COMMAND --help` lists a command's options.",
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"]},
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
-    for name in COMMANDS:
+    for name in names:
         app.command(name)(importlib.import_module(f"recorpus.cli.{name}").command)
     return app
 
 
 def main() -> None:
     os.environ.setdefault("RUST_LOG", "error")
-    application()(prog_name="recorpus")
+    invoked = [name for name in sys.argv[1:2] if name in COMMANDS]
+    application(invoked or COMMANDS)(prog_name="recorpus")

@@ -6,6 +6,18 @@ from typing import Annotated, Any
 import typer
 
 DEFAULT_STORE = ".recorpus"
+DEFAULT_RECIPE = "recorpus.toml"
+
+
+def _setting_keys() -> list[str]:
+    from recorpus.recipe.template import groups
+
+    return [
+        f"{group}{'.main' * named}.{key}"
+        for group, model, named in groups()
+        for key in model.model_fields
+    ]
+
 
 StoreUri = Annotated[
     str,
@@ -31,7 +43,10 @@ Config = Annotated[
     typer.Option("--config", metavar="FILE", help="A TOML recipe, in place of the remembered one."),
 ]
 Overrides = Annotated[
-    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change one setting.")
+    list[str] | None,
+    typer.Option(
+        "--set", metavar="KEY=VALUE", help="Change one setting.", autocompletion=_setting_keys
+    ),
 ]
 Source = Annotated[
     str | None, typer.Argument(help="A folder or s3:// prefix. The store remembers it.")
