@@ -12,28 +12,14 @@ import tempfile
 from pathlib import Path
 
 import news
+from recall import MODES, recalls
 
 from recorpus.machines import Machines
 from recorpus.options import Options
 from recorpus.report import Report
 from recorpus.run import run
-from recorpus.search.searcher import Mode, Searcher
+from recorpus.search.searcher import Searcher
 from recorpus.store.store import Store
-
-WORDS = 3000
-MODES: tuple[Mode, ...] = ("bm25", "dense", "hybrid")
-
-
-def recall(searcher: Searcher, mode: Mode) -> float:
-    queries, shares = news.records("queries"), []
-    for query, hits in zip(
-        queries, searcher.search([q["query"] for q in queries], mode, 60), strict=True
-    ):
-        read = " ".join([word for hit in hits for word in hit["text"].split()][:WORDS])
-        shares.append(
-            statistics.mean(" ".join(e["fact"].split()) in read for e in query["evidence"])
-        )
-    return statistics.mean(shares)
 
 
 def main() -> None:
@@ -41,6 +27,7 @@ def main() -> None:
     parser.add_argument("store", type=Path)
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
     arguments = parser.parse_args()
+    queries = news.records("queries")
     print(f"| Headers | Tokens embedded | {' | '.join(MODES)} |\n{'| --- ' * 5}|")
     with tempfile.TemporaryDirectory() as folder, Machines(keep_warm=True) as machines:
         store = Store(str(shutil.copytree(arguments.store, Path(folder, "store"))))
@@ -48,8 +35,9 @@ def main() -> None:
             options = Options(overrides=[*arguments.set, f"context.graph_header={on}"])
             run(store, options, report := Report(), machines)
             searcher = Searcher(store.snapshot())
-            recalls = " | ".join(f"{recall(searcher, mode):.3f}" for mode in MODES)
-            print(f"| {on} | {report.progress.work.tokens_embedded:,} | {recalls} |", flush=True)
+            means = (statistics.mean(recalls(searcher, queries, mode)) for mode in MODES)
+            row = " | ".join(f"{mean:.3f}" for mean in means)
+            print(f"| {on} | {report.progress.work.tokens_embedded:,} | {row} |", flush=True)
 
 
 if __name__ == "__main__":

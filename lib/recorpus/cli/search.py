@@ -1,3 +1,5 @@
+import os
+import re
 import sys
 import textwrap
 from pathlib import Path
@@ -5,11 +7,22 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from recorpus.cli.options import DEFAULT_STORE, Json, StoreUri, VersionNumber
-from recorpus.cli.output import document_name, failures, say, show, show_json
+from recorpus.cli.options import DEFAULT_STORE, Json, StoreUri, VersionNumber, flag
+from recorpus.cli.output import failures, say, show, show_json
 from recorpus.errors import BadContent, UsageError
 
-_EXCERPT_CHARS = 400
+_EXCERPT_CHARS, _LINE_CHARS, _INDENT = 400, 100, 3
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+Count = Annotated[int, typer.Option("-k", min=1, metavar="N", help="How many chunks.")]
+Where = Annotated[
+    list[str] | None,
+    typer.Option(metavar="KEY=VALUE", help="Filter by source, path, format, title or metadata."),
+]
+Rerank = Annotated[bool, flag("--rerank", "Reorder the best chunks with a cross-encoder.")]
+RerankModel = Annotated[
+    str | None, typer.Option(metavar="NAME_OR_FOLDER", help="Rerank with this cross-encoder.")
+]
 
 
 def command(
@@ -18,13 +31,10 @@ def command(
     mode: Annotated[
         Literal["hybrid", "bm25", "dense"], typer.Option(help="By words, by meaning, or both.")
     ] = "hybrid",
-    k: Annotated[int, typer.Option("-k", min=1, metavar="N", help="How many chunks.")] = 10,
-    where: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="KEY=VALUE", help="Filter by source, path, format, title or metadata."
-        ),
-    ] = None,
+    k: Count = 10,
+    where: Where = None,
+    rerank: Rerank = False,
+    rerank_model: RerankModel = None,
     version: VersionNumber = None,
     queries: Annotated[
         Path | None,
@@ -44,7 +54,8 @@ def command(
             raise UsageError("Give either a QUERY or --queries FILE.")
         asked = _read(queries) if queries else [str(query).encode(errors="replace").decode()]
         with opened(Store(store), version) as snapshot:
-            found = Searcher(snapshot, asked).search(asked, mode, k, where or ())
+            searcher = Searcher(snapshot, asked)
+            found = searcher.search(asked, mode, k, where or (), rerank_model or rerank)
         for text, hits in zip(asked, found, strict=True):
             if as_json or queries:
                 show_json({"query": text, "hits": hits})
@@ -64,12 +75,31 @@ def _read(file: Path) -> list[str]:
 
 
 def _show(hits: list[dict[str, Any]]) -> None:
+    from recorpus.search.highlights import excerpt
+
     if not hits:
         say("Nothing matches.")
+    marks = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.getenv("TERM") != "dumb"
     for rank, hit in enumerate(hits, 1):
-        place = ", ".join(filter(None, [document_name(hit["source"], hit["path"]), hit["section"]]))
-        excerpt = " ".join(hit["text"].split())
-        if len(excerpt) > _EXCERPT_CHARS:
-            excerpt = excerpt[:_EXCERPT_CHARS] + "..."
-        show(f"{rank}. {place} ({hit['score']:.4g})")
-        show(textwrap.fill(excerpt, 100, initial_indent="   ", subsequent_indent="   ") + "\n")
+        citation = hit["citation"].replace("\n", r"\n")
+        show(f"{rank}. {citation} ({hit['score']:.4g})")
+        pieces = excerpt(hit["text"], hit["highlights"], _EXCERPT_CHARS)
+        if marks:
+            _show_marked(pieces)
+        else:
+            plain, indent = "".join(piece for piece, _ in pieces), " " * _INDENT
+            show(textwrap.fill(plain, _LINE_CHARS, initial_indent=indent, subsequent_indent=indent))
+        show()
+
+
+def _show_marked(pieces: list[tuple[str, bool]]) -> None:
+    from rich.console import Console
+    from rich.text import Text
+
+    console, text = Console(), Text()
+    for piece, matches in pieces:
+        # Rich would pass a document's own escape codes on to the terminal.
+        safe = _CONTROL.sub("?", piece).encode(console.encoding, "backslashreplace")
+        text.append(safe.decode(console.encoding), "bold yellow" if matches else None)
+    for line in text.wrap(console, max(min(console.width, _LINE_CHARS) - _INDENT, 1)):
+        console.print(" " * _INDENT, line, sep="", soft_wrap=True)

@@ -46,10 +46,11 @@ class Bert:
             x = graph.norm(x, name["end_norm"], epsilon)
         self.output = graph.linear(x, "classifier", exact=True) if labels else x
 
-    def inputs(self, ids: np.ndarray) -> dict[str, np.ndarray]:
+    def inputs(self, ids: np.ndarray, types: np.ndarray | None = None) -> dict[str, np.ndarray]:
+        """`types` tells the two texts of a pair apart."""
         positions = slice(self._first_position, self._first_position + len(ids))
         embedded = self._weights.get("embeddings.word_embeddings.weight", ids)
         if _TOKEN_TYPES in self._weights:
-            embedded += self._weights.get(_TOKEN_TYPES, slice(1))
+            embedded += self._weights.get(_TOKEN_TYPES, slice(1) if types is None else types)
         embedded += self._weights.get("embeddings.position_embeddings.weight", positions)
         return {"embedded": embedded[None]}

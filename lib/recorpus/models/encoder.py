@@ -66,7 +66,7 @@ def load_encoder(
     """
     require_device(precision, device)
     config = files.read_json(folder / "config.json")
-    if device == "cpu" and _is_standard(config) and any(folder.glob("model*.safetensors")):
+    if device == "cpu" and is_standard(config) and any(folder.glob("model*.safetensors")):
         return OneAtATime(
             _graph_forward(folder, config, precision == "int8", labels, rows), threads
         )
@@ -80,7 +80,7 @@ def load_encoder(
     from recorpus.models import network, packed
 
     dtype = network.dtype_for(precision, device)
-    if device == "cuda" and _is_standard(config) and packed.has_kernel(config, dtype):
+    if device == "cuda" and is_standard(config) and packed.has_kernel(config, dtype):
         return packed.load(folder, dtype, device, labels=labels, longest=longest)
     forward = network.plain_forward(folder, dtype, device, labels=labels)
     return OneAtATime(forward, threads if device == "cpu" else 1)
@@ -105,7 +105,7 @@ def require_finite(model: Model, values: np.ndarray) -> None:
         )
 
 
-def _is_standard(config: dict[str, Any]) -> bool:
+def is_standard(config: dict[str, Any]) -> bool:
     """Whether the model is of a known family, with none of its rare variations."""
     rotations = (config.get("rope_parameters") or {}).values()
     return (

@@ -39,11 +39,14 @@ class ModernBert:
             wide = graph.activate(wide, config.get("hidden_activation", "gelu"))
             x = graph.op("Add", x, graph.linear(graph.op("Mul", wide, gate), f"{name}.mlp.Wo"))
         x = graph.norm(x, "final_norm", epsilon)
-        if labels:
-            x = graph.linear(x, "head.dense", exact=True)
-            x = graph.activate(x, config.get("classifier_activation", "gelu"))
-            x = graph.linear(graph.norm(x, "head.norm", epsilon), "classifier", exact=True)
-        self.output = x
+        self.output = self.classify(x) if labels else x
+
+    def classify(self, x: str) -> str:
+        graph, config = self._graph, self._config
+        x = graph.linear(x, "head.dense", exact=True)
+        x = graph.activate(x, config.get("classifier_activation", "gelu"))
+        x = graph.norm(x, "head.norm", config.get("norm_eps", 1e-5))
+        return graph.linear(x, "classifier", exact=True)
 
     def inputs(self, ids: np.ndarray) -> dict[str, np.ndarray]:
         feed = {"embedded": self._graph.weights.get("embeddings.tok_embeddings.weight", ids)[None]}

@@ -1,57 +1,51 @@
 """Ranks chunks, and cites the best."""
 
-import json
+import os
+import threading
 from collections.abc import Sequence
-from typing import Any, Literal
+from functools import cached_property, lru_cache, partial
+from itertools import islice
+from typing import Literal, get_args
 
 import numpy as np
-import pyarrow as pa
-from numpy.typing import NDArray
 
-from recorpus.plan.columns import Rows, put
-from recorpus.search import filters
-from recorpus.search.dense import Dense
-from recorpus.search.lexical import Lexical
-from recorpus.store.schemas import TEXTS
+from recorpus.errors import UsageError
+from recorpus.models.reranker import DEFAULT_RERANKER, Reranker
+from recorpus.plan.columns import Mask, Rows
+from recorpus.search import filters, lexical, ranking
+from recorpus.search.dense import Dense, Floats
+from recorpus.search.highlights import Highlighter
+from recorpus.search.hits import Hit as Hit
+from recorpus.search.hits import Hits
+from recorpus.search.index import Index
+from recorpus.search.keywords import keywords
+from recorpus.search.ranking import FUSION_DEPTH, RERANK_DEPTH, Ranked
+from recorpus.search.room import require_room
 from recorpus.store.store import Snapshot
+from recorpus.text.terms import terms
 from recorpus.view import chunks, documents
 
 Mode = Literal["hybrid", "bm25", "dense"]
-Hit = dict[str, Any]
-Scores = NDArray[np.float64]
 
-_FUSION_OFFSET = 60
-_FUSION_DEPTH = 200
-_HIT = [
-    "source",
-    "path",
-    "ordinal",
-    "score",
-    "chunk_id",
-    "title",
-    "section",
-    "headings",
-    "page",
-    "slide",
-    "sheet",
-    "start",
-    "end",
-    "flags",
-    "metadata",
-    "text",
-]
+_REMEMBERED_FILTERS = 32
 
 
 class Searcher:
-    """Loads what a mode needs when it is first used."""
+    """Loads what a mode needs when it is first used. Threads may share one."""
 
     def __init__(self, snapshot: Snapshot, queries: Sequence[str] | None = None) -> None:
-        """Naming the only `queries` to come makes loading quicker."""
-        self._snapshot, self._queries = snapshot, queries
-        self._documents = documents.documents(snapshot, documents.live(snapshot))
-        self._chunks = chunks.thin(self._documents)
-        self._lexical: Lexical | None = None
-        self._dense: Dense | None = None
+        """Given the only `queries` to come, it loads only what they need."""
+        require_room(snapshot.version, resident=queries is None)
+        self._snapshot = snapshot
+        self._queries = None if queries is None else _encodable(queries)
+        whole = documents.documents(snapshot, documents.live(snapshot))
+        self._chunks = chunks.thin(whole)
+        self._documents = whole.drop_columns(["chunks", "profile"])
+        self._owner = np.asarray(self._chunks["document"])
+        self._allowed = lru_cache(_REMEMBERED_FILTERS)(
+            partial(filters.allowed, self._documents, self._chunks)
+        )
+        self._reading = threading.Lock()
 
     def search(
         self,
@@ -61,57 +55,108 @@ class Searcher:
         where: Sequence[str] = (),
         rerank: bool | str = False,
     ) -> list[list[Hit]]:
-        """The best chunks for each query. Ties go by source, path and ordinal."""
-        allowed = filters.allowed(self._documents, self._chunks, where)
-        if not (allowed.any() and queries):
+        """The best chunks for each query. Ties go by source, path and ordinal.
+
+        `rerank` is true for the default cross-encoder, or the name of another.
+        """
+        if mode not in get_args(Mode):
+            raise UsageError(f"Unknown mode {mode!r}. Use one of {', '.join(get_args(Mode))}.")
+        if k < 1:
+            raise UsageError(f"k must be at least 1, not {k}.")
+        queries = _encodable(queries)
+        if self._queries is not None and not set(queries) <= set(self._queries):
+            raise ValueError("This searcher was made for other queries.")
+        reranker = _reranker(DEFAULT_RERANKER if rerank is True else rerank) if rerank else None
+        allowed = self._allowed(tuple(where)) if where else None
+        if not (queries and len(self._chunks) and (allowed is None or allowed.any())):
             return [[] for _ in queries]
-        if mode == "hybrid" and not self._snapshot.version.recipe.embedder:
-            mode = "bm25"
-        ranked = [self._rank(query, mode, k, allowed) for query in queries]
-        rows, scores = (np.concatenate(part) for part in zip(*ranked, strict=True))
-        hits = iter(self._cite(rows, scores))
-        return [[next(hits) for _ in found] for found, _ in ranked]
-
-    def _rank(
-        self, query: str, mode: Mode, k: int, allowed: NDArray[np.bool_]
-    ) -> tuple[Rows, Scores]:
-        if mode == "hybrid":
-            scores = np.zeros(len(allowed))
-            for part in ("bm25", "dense"):
-                rows, _ = self._rank(query, part, max(k, _FUSION_DEPTH), allowed)
-                scores[rows] += 1 / (_FUSION_OFFSET + 1 + np.arange(len(rows)))
-            allowed = scores > 0
-        elif mode == "bm25":
-            self._lexical = self._lexical or Lexical(
-                self._snapshot, self._documents, self._chunks, self._queries
-            )
-            scores = self._lexical.scores(query)
-            allowed = allowed & (scores > 0)
-        else:
-            if not self._dense:
-                keys = chunks.headers(self._snapshot, self._documents, self._chunks)["input_hash"]
-                self._dense = Dense(self._snapshot, keys)
-            scores = self._dense.scores(query)
-        rows = _best(scores, np.flatnonzero(allowed), k)
-        return rows, scores[rows]
-
-    def _cite(self, rows: Rows, scores: Scores) -> list[Hit]:
-        found = chunks.cited(self._documents, self._chunks.take(rows))
-        text = self._snapshot.fetch(TEXTS, found["text_hash"], ["text"])[0]
-        hits: list[Hit] = put(found, text=text, score=pa.array(scores)).select(_HIT).to_pylist()
+        ranked = self._rank(queries, mode, max(k, RERANK_DEPTH) if reranker else k, allowed)
+        hits = iter(self._take(np.concatenate([rows for rows, _ in ranked])))
         return [
-            hit
-            | {
-                "metadata": json.loads(hit["metadata"]),
-                "citation": ", ".join(filter(None, [hit["path"], hit["section"]])),
-                "highlights": [],
-            }
-            for hit in hits
+            _finished(query, list(islice(hits, len(found.rows))), found, k, reranker)
+            for query, found in zip(queries, ranked, strict=True)
         ]
 
+    def _rank(
+        self, queries: Sequence[str], mode: Mode, k: int, allowed: Mask | None
+    ) -> list[Ranked]:
+        if mode == "bm25" or (mode == "hybrid" and not self._snapshot.version.recipe.embedder):
+            with self._reading:
+                index = self._index
+            return [lexical.top(index, terms(query), k, allowed) for query in queries]
+        with self._reading:
+            dense = self._dense
+        if mode == "dense":
+            return [_nearest(cosines, k, allowed) for cosines in dense.scores(queries)]
+        pairs = zip(queries, dense.scores(queries), strict=True)
+        return [self._fuse(query, cosines, k, allowed) for query, cosines in pairs]
 
-def _best(scores: Scores, rows: Rows, k: int) -> Rows:
-    if len(rows) > k:
-        candidates = scores[rows]
-        rows = rows[candidates >= np.partition(candidates, -k)[-k]]
-    return rows[np.argsort(-scores[rows], kind="stable")[:k]]
+    def _fuse(self, query: str, cosines: Floats, k: int, allowed: Mask | None) -> Ranked:
+        with self._reading:
+            index = self._index
+        wanted, depth = sorted(keywords(query)), max(k, FUSION_DEPTH)
+        by_words = lexical.top(index, wanted, depth, allowed)
+        rows = np.union1d(by_words.rows, _nearest(cosines, depth, allowed).rows)
+        weights = dict(zip(wanted, lexical.weights(index, wanted, rows), strict=True))
+        whole, *by_run = (
+            sum((weights[term] for term in sorted(run & weights.keys())), np.zeros(len(rows)))
+            for run in (set(wanted), *ranking.runs(terms(query)))
+        )
+        near = cosines[rows].astype(np.float64)
+        return ranking.best(rows, ranking.fused(near, whole, by_run, self._owner[rows], depth), k)
+
+    def _take(self, rows: Rows) -> list[Hit]:
+        if not len(rows):
+            return []
+        with self._reading:
+            if self._queries is None:
+                hits = self._hits
+            else:
+                distinct, rows = np.unique(rows, return_inverse=True)
+                hits = Hits(self._snapshot, self._documents, self._chunks.take(distinct))
+        return hits.take(rows)
+
+    @cached_property
+    def _index(self) -> Index:
+        only = self._queries and [term for query in self._queries for term in terms(query)]
+        return Index(self._snapshot, self._documents, self._chunks, only)
+
+    @cached_property
+    def _dense(self) -> Dense:
+        keys = chunks.headers(self._snapshot, self._documents, self._chunks)["input_hash"]
+        return Dense(self._snapshot, keys, self._queries)
+
+    @cached_property
+    def _hits(self) -> Hits:
+        return Hits(self._snapshot, self._documents, self._chunks)
+
+
+def _encodable(queries: Sequence[str]) -> list[str]:
+    """Tokenizers refuse lone surrogates, which is how Python reads a stray byte."""
+    return [query.encode(errors="replace").decode() for query in queries]
+
+
+def _nearest(cosines: Floats, k: int, allowed: Mask | None) -> Ranked:
+    if allowed is None:
+        return ranking.best(np.arange(len(cosines)), cosines, k)
+    rows = np.flatnonzero(allowed)
+    return ranking.best(rows, cosines[rows], k)
+
+
+def _finished(
+    query: str, hits: list[Hit], found: Ranked, k: int, reranker: Reranker | None
+) -> list[Hit]:
+    scores = found.scores
+    if reranker and hits:
+        logits = reranker.scores(query, [f"{hit['title']}\n{hit['text']}" for hit in hits])
+        order, scores = ranking.best(np.arange(len(hits)), ranking.blended(scores, logits), k)
+        hits = [hits[n] | {"rerank_score": float(logits[n])} for n in order]
+    highlighter = Highlighter(query)
+    for hit, score in zip(hits, scores.tolist(), strict=True):
+        hit["score"], hit["highlights"] = score, highlighter.spans(hit["text"])
+    return hits
+
+
+@lru_cache(2)
+def _reranker(name: str) -> Reranker:
+    return Reranker(name, threads=os.cpu_count() or 1, int8=True)
