@@ -53,10 +53,14 @@ def family(watch: subprocess.Popen[str]) -> list[psutil.Process]:
     return [parent := psutil.Process(watch.pid), *parent.children(recursive=True)]
 
 
+def cpu_seconds(watch: subprocess.Popen[str]) -> float:
+    return float(sum(sum(each.cpu_times()[:4]) for each in family(watch)))
+
+
 def await_rest(watch: subprocess.Popen[str]) -> None:
     """Until the watch has loaded its models, as it has long before a person saves a file."""
     before = -1.0
-    while (used := sum(sum(each.cpu_times()[:2]) for each in family(watch))) - before > 0.03:
+    while (used := cpu_seconds(watch)) - before > 0.03:
         before = used
         time.sleep(0.5)
 
@@ -66,15 +70,15 @@ def edit(
 ) -> dict[str, float]:
     draft, version = file.with_name(f".{file.name}.swp"), corpus.latest.info.number
     draft.write_bytes(file.read_bytes() + f"\n\nThe harbour master calls it {word}.\n".encode())
-    saved = time.monotonic()
+    used, saved = cpu_seconds(watch), time.monotonic()
     draft.replace(file)
     while corpus.latest.info.number == version:
         if time.monotonic() - saved > PATIENCE_SECONDS:
             sys.exit(f"The edit of {file.name} was not published.")
         time.sleep(POLL_SECONDS)
-    published = time.monotonic()
+    published, before = time.monotonic(), time.process_time()
     hits = corpus.search(f"harbour master {word}")
-    found = time.monotonic()
+    found, searching = time.monotonic(), time.process_time() - before
     if not any(word in hit.text for hit in hits):
         sys.exit(f"Search does not find the edit of {file.name}.")
     run = next_report(watch)["seconds"]
@@ -84,6 +88,8 @@ def edit(
         **steps,
         "first search": found - published,
         "save to searchable": found - saved,
+        "CPU of the watch": cpu_seconds(watch) - used,
+        "CPU of the first search": searching,
     }
 
 

@@ -15,6 +15,8 @@ from recorpus.workers.warming import warm_models, warm_reader
 
 # A small change is one read task, and then one each for its texts and its terms.
 _WARM_READERS = 2
+# The embedded engine keeps a megabyte or two of every job.
+VERSIONS_PER_ENGINE = 25
 
 
 class Machines:
@@ -25,6 +27,7 @@ class Machines:
         self._executor: Executor | None = None
         self._engine: Engine | None = None
         self._warm_for: Recipe | None = None
+        self._versions = 0
 
     def __enter__(self) -> Self:
         return self
@@ -61,6 +64,12 @@ class Machines:
         for task in tasks:
             task.result()
         self._warm_for = recipe
+
+    def count_version(self) -> None:
+        """For a caller that publishes without end: the engine is replaced now and then."""
+        self._versions += 1
+        if self._versions % VERSIONS_PER_ENGINE == 0:
+            self._stop_engine()
 
     def rest_workers(self) -> None:
         """Give back GPUs and memory that the rest of this run does not need."""

@@ -8,6 +8,7 @@ import sys
 import threading
 from pathlib import Path
 
+import psutil
 import pytest
 
 import recorpus
@@ -144,6 +145,21 @@ def test_a_callback_can_cancel_or_raise_and_the_store_is_freed(corpus, project):
     with pytest.raises(ZeroDivisionError):
         own.run(progress=lambda event: 1 / 0)
     assert project.run()["version"] == 2
+
+
+def test_warm_processes_serve_the_next_run_until_the_engine_is_due_or_closed(project, monkeypatch):
+    monkeypatch.setattr("recorpus.machines.VERSIONS_PER_ENGINE", 2)
+    others = set(psutil.Process().children())
+
+    def after_an_edit(text):
+        project.write("a.md", text)
+        corpus.run(project.source, settings=SETTINGS | {"workers.cpus": 1})
+        return set(psutil.Process().children()) - others
+
+    with recorpus.Corpus(project.uri, keep_warm=True) as corpus:
+        first, second = after_an_edit("One."), after_an_edit("Two.")
+        assert second and second < first
+    assert not any(child.is_running() for child in first)
 
 
 def test_a_script_without_a_main_guard_survives_ctrl_c_with_nothing_left_behind(corpus, project):

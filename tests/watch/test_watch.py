@@ -51,10 +51,8 @@ class Watching:
 
     def stop(self, signum):
         """What it wrote to standard error."""
-        children = psutil.Process(self.process.pid).children()
         self.process.send_signal(signum)
         assert self.process.wait(PATIENCE) == 128 + signum
-        assert children and not any(child.is_running() for child in children)
         said = self.process.stderr.read()
         assert "Traceback" not in said
         return said
@@ -92,7 +90,9 @@ def test_every_kind_of_change_is_published_by_one_run_with_the_store_inside(tmp_
 
         project.write(os.fsdecode(b"caf\xe9.md"), "Epsilon.")
         assert watch.report()["new"] == 1
+        children = psutil.Process(watch.process.pid).children()
         assert watch.stop(signal.SIGTERM).endswith("Stopped watching.\n")
+        assert children and not any(child.is_running() for child in children)
 
 
 def test_trouble_is_said_once_and_the_watch_outlasts_it(project):
@@ -135,6 +135,19 @@ def test_a_bucket_is_polled(project, bucket):
         watch.await_runs(2)
         s3.client().pipe(f"{bucket}/docs/a.md", b"Beta.")
         assert counts(watch.report()) == {"updated": 1}
+
+
+def test_a_sink_that_is_behind_is_named_once_and_retried(project):
+    project.write("a.md", "Alpha.")
+    project.run()
+    (blocked := project.root / "blocked").write_text("")
+    sink = ("--set=sinks.copy.kind=lancedb", f"--set=sinks.copy.url={blocked}/lance")
+    with watching(project, *sink) as watch:
+        assert watch.report()["sinks"][0]["behind"]
+        watch.await_runs(1)
+        blocked.unlink()
+        assert watch.report()["sinks"][0]["upserted"] == 1
+        assert watch.stop(signal.SIGTERM).count("The sink copy is behind") == 1
 
 
 def test_wrong_settings_end_the_watch(project):

@@ -154,6 +154,8 @@ class Corpus:
             raise StoreBusy("Another run of this program holds the store.")
         try:
             run(Store(self.uri), options, report, self._machines)
+            if report.outcome == "published":
+                self._machines.count_version()
         finally:
             try:
                 if not self._keep_warm:

@@ -45,6 +45,8 @@ class Watch:
                     self._on_run(report, self._news.of(report))
                 failed = report.outcome == "failed"
                 trigger.ran(report.changes, unfinished=failed or report.run_again)
+                if report.outcome == "published":
+                    machines.count_version()
                 if not failed:
                     self._warm(machines)
 
