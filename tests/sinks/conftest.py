@@ -24,30 +24,19 @@ from programs import require
 FOREIGN = "f" * 32
 
 
-def link_or_copy(source, target):
-    try:
-        os.link(source, target)
-    except OSError:
-        shutil.copy2(source, target)
-
-
 @pytest.fixture(scope="session")
 def postgres():
-    """The folder of its socket. It refuses root, and another user may not reach root's files."""
-    prefix, user = Path(require("postgres")).resolve().parents[1], None
+    """The folder of its socket. It refuses to be root, which in a user namespace it is not."""
+    programs = Path(require("postgres")).resolve().parent
+    as_user = ["unshare", "--map-user=1000", "--map-group=1000"] * (os.geteuid() == 0)
     with tempfile.TemporaryDirectory(prefix="recorpus-pg-") as folder:
-        if os.geteuid() == 0:
-            shutil.chown(folder, user := "nobody")
-            if prefix.is_relative_to(os.path.expanduser("~root")):
-                prefix = shutil.copytree(prefix, Path(folder, "prefix"), True, None, link_or_copy)
-        how = {"user": user, "cwd": folder, "env": {"TZ": "UTC"}, "stdout": subprocess.DEVNULL}
-        data = f"--pgdata={folder}/data"
-        options = [data, "--username=test", "--auth=trust", "--encoding=UTF8", "--no-sync"]
-        subprocess.run([prefix / "bin/initdb", *options], check=True, **how)
-        options = ["-D", f"{folder}/data", "-k", folder, "-h", "", "-F"]
-        with subprocess.Popen([prefix / "bin/postgres", *options], **how) as server:
+        data = ["-D", f"{folder}/data"]
+        options = ["--username=test", "--auth=trust", "--encoding=UTF8", "--no-sync"]
+        subprocess.run([*as_user, programs / "initdb", *data, *options], check=True)
+        command = [*as_user, programs / "postgres", *data, "-k", folder, "-h", "", "-F"]
+        with subprocess.Popen(command) as server:
             try:
-                while subprocess.run([prefix / "bin/pg_isready", "-h", folder], **how).returncode:
+                while subprocess.call([programs / "pg_isready", "-q", "-h", folder]):
                     assert server.poll() is None
                     time.sleep(0.05)
                 yield folder

@@ -3,11 +3,11 @@
 import os
 import shutil
 import sys
-import textwrap
+from pathlib import Path
 
 import pytest
 
-from driver import Project, patched
+from driver import patched
 from recorpus import plugins
 from recorpus.errors import RecorpusError, UsageError
 from recorpus.options import Options
@@ -137,58 +137,29 @@ def test_a_folder_is_found_from_the_file_or_the_place_that_named_it(tmp_path, mo
     assert [sink.url for sink in found.values()] == [f"{tmp_path}/db", f"{tmp_path.parent}/db"]
 
 
-PLUGIN = """
-    from recorpus.deliver.sinks import Target, plain_rows
-
-    class Memory(Target):
-        held, saved = {}, None
-
-        def cursor(self):
-            if self.settings.secret:
-                raise ValueError(f"{self.settings.secret} is not the key")
-            return Memory.saved
-
-        def save(self, cursor):
-            Memory.saved = cursor
-
-        def fill(self, batches, dimensions, cursor):
-            Memory.held = {row["chunk_id"]: row for b in batches for row in plain_rows(b)}
-            self.save(cursor)
-
-        def apply(self, batches):
-            for row in (row for batch in batches for row in plain_rows(batch)):
-                self.held[row["chunk_id"]] = row
-                if row["change"] == "delete":
-                    del self.held[row["chunk_id"]]
-
-        def count(self):
-            return len(self.held)
-
-        def rows(self):
-            return iter(self.held.values())
-"""
-
-
-def test_a_package_adds_a_kind_and_a_new_fingerprint_fills_it_anew(
-    tmp_path, machines, monkeypatch, request
+def test_the_manuals_plugin_is_a_sink_and_a_new_fingerprint_fills_it_anew(
+    project, monkeypatch, request
 ):
-    (info := tmp_path / "site/memory_sink-1.dist-info").mkdir(parents=True)
-    (info / "METADATA").write_text("Name: memory-sink\nVersion: 1\n")
-    (info / "entry_points.txt").write_text("[recorpus.sinks]\nmemory = memory_sink:Memory\n")
-    (info.parent / "memory_sink.py").write_text(textwrap.dedent(PLUGIN))
+    manual = (Path(__file__).parents[2] / "docs/sinks.md").read_text()
+    (info := project.root / "site/own_sink-1.dist-info").mkdir(parents=True)
+    (info / "METADATA").write_text("Name: own-sink\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[recorpus.sinks]\nsqlite = own_sink:Sqlite\n")
+    (info.parent / "own_sink.py").write_text(manual.split("```python")[-1].split("```")[0])
     monkeypatch.syspath_prepend(info.parent)
-    plugins.installed.cache_clear()
-    request.addfinalizer(plugins.installed.cache_clear)
-    project = Project(tmp_path, machines)
+    for cache in (plugins.installed, plugins._entries):
+        cache.cache_clear()
+        request.addfinalizer(cache.cache_clear)
+    file = project.root / "own.db"
     project.write("a.md", "Words about rain.")
-    project.run("sinks.m.kind=memory", "sinks.m.url=here", "sinks.m.secret_env=MEMORY_KEY")
+    project.run("sinks.m.kind=sqlite", f"sinks.m.url={file}", "sinks.m.secret_env=OWN_KEY")
     project.write("a.md", "Words about otters.")
     project.run()
-    memory = sys.modules["memory_sink"].Memory
-    assert [row["text"] for row in memory.held.values()] == ["Words about otters."]
+    assert b"otters" in file.read_bytes() and not list(sinks.differences(project.store.snapshot()))
     assert project.run()["sinks"][0]["upserted"] == 0
-    memory.fingerprint = "2"
+    (own := sys.modules["own_sink"].Sqlite).fingerprint = "2"
     assert project.run()["sinks"][0]["upserted"] == 1
-    monkeypatch.setenv("MEMORY_KEY", "hunter2")
-    assert project.run()["sinks"][0]["error"] == "*** is not the key"
+
+    monkeypatch.setenv("OWN_KEY", "hunter2")
+    own.count = lambda self: int(self.settings.secret)
+    assert project.run()["sinks"][0]["error"].endswith("'***'")
     assert b"hunter2" not in project.stored_bytes()

@@ -133,7 +133,9 @@ def test_a_purge_leaves_lance_no_old_version_file_or_term(feeding):
     feeding.purge("c.md")
     files = [file for file in (feeding.root / "lancedb").rglob("*") if file.is_file()]
     assert not [file for file in files if file in before or b"zqxjkv" in file.read_bytes()]
-    assert len(feeding.sink.open().list_versions()) == 1
+    for version in (table := feeding.sink.open()).list_versions():
+        table.checkout(version["version"])
+        assert "c.md" not in table.to_arrow()["path"].to_pylist()
     assert feeding.sink.open().search("glass", query_type="fts").to_list()[0]["path"] == "b.md"
 
 

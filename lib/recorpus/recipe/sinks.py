@@ -14,7 +14,7 @@ FOLDER_KINDS = ("lancedb", "qdrant")
 
 _SECRET = r"[\w-]*(password|passwd|pwd|secret|token|credentials?|(api|access|account)[_-]?key)"
 _SECRET_IN_URL = re.compile(
-    rf"://[^/?]*:[^?]*@|^https?://[^/]*@|^[^/@\s]+:[^/@\s]+@|(^|[\s?&;]){_SECRET}\s*=",
+    rf"://[^/?]*:[^=]*@|://[^/?]*:[^/]*@|^https?://[^/]*@|^[^/@\s]+:[^/@\s]+@|(^|[\s?&;]){_SECRET}\s*=",
     re.IGNORECASE,
 )
 _USE_THE_ENVIRONMENT = (
