@@ -28,6 +28,7 @@ def go_wide(name: str, arena: Arena, result: Result) -> None:
         with _place(shape, folder, files) as (source, ours, put):
             for work, action in _actions(shape, folder, files, source, ours, put):
                 sizes = result.samples.setdefault(work, {})
+                print(f"  {work} at {factor}x", file=sys.stderr)
                 try:
                     sizes[f"{factor}x"] = action()
                 except Failed as failure:

@@ -9,14 +9,13 @@ import json
 import shutil
 from pathlib import Path
 
-from deltalake import DeltaTable
-
 from bench import news
 from bench.arena import Arena
 from bench.process import Sample, by_turns, require
 from bench.results import Result, Row
 from bench.tools import FRAMEWORKS, OURS, Recorpus
 from bench.written import Written
+from recorpus import Corpus
 from recorpus.models.identity import identify, locate
 from recorpus.recipe.resolve import DEFAULT_MAX_TOKENS
 from recorpus.recipe.settings import Embed
@@ -45,7 +44,7 @@ def contest(arena: Arena, result: Result) -> None:
         shutil.copytree(rebuilt.store, ours.store)
         ours.run(source, "--relocate", "--allow-mass-delete")
         ours.command("gc", "--keep", 1)
-    absent = _vectors(rebuilt.store) - _vectors(ours.store)
+    absent = _distinct_chunks(rebuilt.store) - _distinct_chunks(ours.store)
 
     rewritten = 0
     for step, (status, times) in STEPS.items():
@@ -100,8 +99,9 @@ def _median_run(ours: Recorpus, **expected: int) -> Sample:
     return sample
 
 
-def _vectors(store: Path) -> int:
-    return DeltaTable(store / "vectors").to_pyarrow_dataset().count_rows()
+def _distinct_chunks(store: Path) -> int:
+    with Corpus(store) as corpus:
+        return len(corpus.open().chunks(["text"]).read_all()["text"].unique())
 
 
 def _compare(ours: Recorpus, reference: dict[str, str], when: str, result: Result) -> None:
