@@ -26,7 +26,7 @@ def test_the_file_holds_the_default_settings(tmp_path):
 
 
 def test_every_example_is_a_valid_value(tmp_path):
-    text = re.sub(r"(?m)^# (\[[\w.]+\]$|\w+ = )", r"\1", template(Settings(), tmp_path))
+    text = re.sub(r"(?m)^# (\[[\w.]+\]$|\w+ = )", r"\1", template(Settings(), tmp_path / "r"))
     tree = tomllib.loads(text)
     tree["extract"]["backend"] = "gliner2"  # As the comments on its entities say.
     assert validate(tree).model_dump(exclude_none=True) == tree
@@ -54,6 +54,13 @@ def test_its_next_command_works_and_the_file_gives_the_bytes_of_no_recipe(projec
     project.uri += "-2"
     project.run()
     assert sums(project.export()) == from_file
+
+
+def test_a_recipe_inside_its_source_is_no_document(project):
+    project.write("a.md", article(0))
+    write_recipe(file := project.source / "my [1].toml", str(project.source), None, force=False)
+    project.run(config=file)
+    assert project.paths() == ["a.md"]
 
 
 def test_it_overwrites_nothing_unasked_and_refuses_a_missing_source(project):

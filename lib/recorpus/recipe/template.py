@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import tomli_w
+from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 from pydantic import BaseModel
 
 from recorpus import s3
@@ -35,7 +36,7 @@ def write_recipe(file: Path, source: str | None, remembered: Settings | None, fo
             raise UsageError(f"The source {source} is not a folder.")
         settings = compose(remembered, Options(source=source))
     try:
-        text = template(settings, file.parent).encode()
+        text = template(settings, file).encode()
     except UnicodeEncodeError:
         raise UsageError("The source's name is not UTF-8, so TOML cannot hold it.") from None
     file.parent.mkdir(parents=True, exist_ok=True)
@@ -47,10 +48,15 @@ def write_recipe(file: Path, source: str | None, remembered: Settings | None, fo
     return bool(settings.sources)
 
 
-def template(settings: Settings, folder: Path) -> str:
+def template(settings: Settings, file: Path) -> str:
     tree = settings.model_dump()
     for source in tree["sources"].values():
-        source["uri"] = _relative(source["uri"], folder)
+        if file.resolve().is_relative_to(source["uri"]):  # It would become a document.
+            inside = "/" + GitIgnoreSpecPattern.escape(
+                str(file.resolve().relative_to(source["uri"]))
+            )
+            source["exclude"] += [inside] * (inside not in source["exclude"])
+        source["uri"] = _relative(source["uri"], file.parent)
     tables = [_HEAD]
     for group, model, named in groups():
         entries = {f"{group}.{name}": entry for name, entry in tree[group].items()}
