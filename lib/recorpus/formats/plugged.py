@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, ClassVar, Protocol
+from typing import Any, Protocol
 
 from recorpus import plugins
 from recorpus.errors import BadContent, RecorpusError, Unreadable, UsageError
@@ -18,10 +18,12 @@ _SUFFIX = re.compile(r"\.?[\w+-]+")
 
 
 class FormatPlugin(Protocol):
-    """The class that an entry point in `recorpus.formats` names."""
+    """The class that an entry point in `recorpus.formats` names. Values go on the class."""
 
-    fingerprint: ClassVar[str]
-    suffixes: ClassVar[Sequence[str]]
+    @property
+    def fingerprint(self) -> str: ...
+    @property
+    def suffixes(self) -> Sequence[str]: ...
 
     def read(self, data: bytes) -> Document:
         """Raises `BadContent` if these bytes hold no document."""
@@ -74,8 +76,8 @@ def read(format: str, data: bytes) -> Document:
 
 
 @functools.cache
-def _plugin(name: str) -> type[FormatPlugin]:
-    plugin: type[FormatPlugin] = plugins.load_stage("formats", name, "read")
+def _plugin(name: str) -> Any:
+    plugin = plugins.load_stage("formats", name, "read")
     suffixes: Any = getattr(plugin, "suffixes", None)
     plugins.require(
         name,
@@ -87,7 +89,7 @@ def _plugin(name: str) -> type[FormatPlugin]:
 
 @functools.cache
 def _parser(name: str) -> FormatPlugin:
-    plugin = _plugin(name)
+    plugin: type[FormatPlugin] = _plugin(name)
     with plugins.blaming(name, "start"):
         return plugin()
 

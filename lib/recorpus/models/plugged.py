@@ -4,7 +4,7 @@ import re
 import threading
 from collections.abc import Sequence
 from numbers import Integral, Real
-from typing import Any, ClassVar, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -21,11 +21,14 @@ _TYPE = re.compile(r"[A-Za-z0-9_-]+")
 
 
 class EmbedderPlugin(Protocol):
-    """The class that an entry point in `recorpus.embedders` names."""
+    """The class that an entry point in `recorpus.embedders` names. Values go on the class."""
 
-    fingerprint: ClassVar[str]
-    dimensions: ClassVar[int]
-    max_tokens: ClassVar[int]
+    @property
+    def fingerprint(self) -> str: ...
+    @property
+    def dimensions(self) -> int: ...
+    @property
+    def max_tokens(self) -> int: ...
 
     def __init__(self, *, device: str, threads: int) -> None: ...
 
@@ -34,9 +37,10 @@ class EmbedderPlugin(Protocol):
 
 
 class ExtractorPlugin(Protocol):
-    """The class that an entry point in `recorpus.extractors` names."""
+    """The class that an entry point in `recorpus.extractors` names. Values go on the class."""
 
-    fingerprint: ClassVar[str]
+    @property
+    def fingerprint(self) -> str: ...
 
     def __init__(self, *, device: str, threads: int) -> None: ...
 
