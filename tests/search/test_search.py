@@ -1,14 +1,24 @@
+import io
 import json
+import os
+import pty
 import re
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import bm25s
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
+from openpyxl import Workbook
+from pptx import Presentation
+from reportlab.pdfgen.canvas import Canvas
 
-from driver import EMBEDDING, Project
+from driver import COMMAND, EMBEDDING, Project
 from prose import article
-from recorpus.errors import UsageError
+from recorpus.errors import RecorpusError, UsageError
+from recorpus.search import room, stored
+from recorpus.search.searcher import Searcher
 
 QUERIES = ["golden harbour", "Marie Curie in Lisbon", "notes 7", "the the bridge"]
 
@@ -129,3 +139,100 @@ def test_a_file_of_queries_gives_a_json_line_for_each_however_it_was_saved(libra
     assert [json.loads(line) for line in lines] == [
         {"query": query, "hits": library.search(query, "hybrid", 3)} for query in QUERIES
     ]
+
+
+@pytest.mark.parametrize("mode", ["bm25", "dense", "hybrid"])
+def test_how_a_searcher_loads_and_who_shares_it_changes_no_hit(library, mode, monkeypatch):
+    queries = [*QUERIES, "no such wörd", "?", "stray \udcff byte", " ".join(QUERIES * 3)]
+    expected = Searcher(library.store.snapshot()).search(queries, mode, 5)
+    monkeypatch.setattr(stored, "_PART_WORDS", 1000)
+    monkeypatch.setattr(stored, "_VECTOR_ROWS", 17)
+    assert Searcher(library.store.snapshot(), queries).search(queries, mode, 5) == expected
+    shared = Searcher(library.store.snapshot())
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(lambda q: shared.search([q], mode, 5)[0], queries)) == expected
+
+
+@pytest.mark.parametrize("mode", ["bm25", "dense", "hybrid"])
+def test_a_filter_applies_before_the_best_are_picked(library, mode):
+    searcher = Searcher(library.store.snapshot())
+    for path in ("7.md", "2.md", "7.md"):
+        (hits,) = searcher.search(["the harbour"], mode, 3, [f"path={path}"])
+        assert [hit["path"] for hit in hits] == [path] * 3
+    assert searcher.search(["harbour"], mode, 3, ["path=none"]) == [[]]
+
+
+def test_function_words_do_not_lead_hybrid_search_astray(project):
+    project.settings = EMBEDDING
+    project.write("oil.md", "Engine oil: replace every 200 hours.")
+    project.write("faq.md", "How do I do what I should? When should I, and how? Ask how.")
+    project.run()
+    query = "How and when should I do the oil?"
+    assert project.search(query, "bm25")[0]["path"] == "faq.md"
+    assert project.search(query, "hybrid")[0]["path"] == "oil.md"
+
+
+def test_reranking_lifts_an_answer_over_a_chunk_that_repeats_the_question(project):
+    project.write("echo.md", "Tower height quiz: how tall, how tall? The tower quiz is on Friday.")
+    project.write("answer.md", "The tower is 330 metres tall, and was finished in 1889 in Paris.")
+    project.write("other.md", "The bakery is closed.")
+    project.run()
+    query = "How tall is the tower?"
+    assert project.search(query)[0]["path"] == "echo.md"
+    (hit,) = project.json("search", query, "--rerank", "-k", 1)["hits"]
+    assert hit["path"] == "answer.md" and hit["rerank_score"] > 0
+
+
+def test_a_citation_names_the_heading_page_slide_or_sheet(project):
+    project.write("a/guide.md", "# Boats\n\n## Care\n\nScrub the walrus.")
+    canvas = Canvas(pdf := io.BytesIO())
+    for line in ("Nothing on this page.", "A walrus on this one."):
+        canvas.drawString(72, 720, line)
+        canvas.showPage()
+    canvas.save()
+    deck, book = Presentation(), Workbook()
+    for line in ("First", "A walrus"):
+        slide = deck.slides.add_slide(deck.slide_layouts[6])
+        slide.shapes.add_textbox(0, 0, 10**6, 10**6).text = line
+    book.active.title = "Stock"
+    book.active.append(["walrus", 3])
+    deck.save(project.source / "deck.pptx")
+    book.save(project.source / "book.xlsx")
+    project.write("paper.pdf", pdf.getvalue())
+    project.run()
+    hits = project.search("WALRUS")
+    assert {hit["citation"]: (hit["page"], hit["slide"], hit["sheet"]) for hit in hits} == {
+        "a/guide.md, Boats > Care": (None, None, None),
+        "paper.pdf, page 2": (2, None, None),
+        "deck.pptx, slide 2": (None, 2, None),
+        "book.xlsx, sheet Stock": (None, None, "Stock"),
+    }
+    assert [hit["text"][a:b] for hit in hits for a, b in hit["highlights"]] == ["walrus"] * 4
+
+
+@pytest.mark.parametrize("no_color", ["", "1"])
+def test_a_terminal_gets_marked_matches_and_none_of_a_documents_own_codes(project, no_color):
+    project.write("a.txt", "The [red]walrus[/red] \x1b]0;title\x07 sleeps.")
+    project.run()
+    ours, theirs = pty.openpty()
+    command = [*COMMAND, "search", "walrus", "--store", project.uri]
+    env = os.environ | {"TERM": "xterm", "NO_COLOR": no_color}
+    subprocess.run(command, stdout=theirs, env=env, check=True)
+    os.close(theirs)
+    shown = os.read(ours, 4096).decode()
+    os.close(ours)
+    marked = "walrus" if no_color else "\x1b[1;33mwalrus\x1b[0m"
+    assert f"[red]{marked}[/red]" in shown
+    assert "\x1b" not in shown.replace(marked, "")
+
+
+def test_a_version_that_is_too_large_is_refused_and_pointed_to_a_sink(library, monkeypatch):
+    snapshot = library.store.snapshot()
+    monkeypatch.setattr(room, "memory", lambda: 3000 * snapshot.version.totals["chunks"])
+    searcher = Searcher(snapshot)
+    assert searcher.search(["harbour"], "bm25")[0]
+    with pytest.raises(RecorpusError, match=r"GB of memory.*docs/sinks\.md"):
+        searcher.search(["harbour"], "dense")
+    snapshot.version.totals["chunks"] = room.MOST_CHUNKS + 1
+    with pytest.raises(RecorpusError, match="serves up to 10,000,000"):
+        Searcher(snapshot)

@@ -15,7 +15,7 @@ Span = list[int]
 """A start and an end, in characters."""
 
 _ASCII = bytes(range(128))
-_SPACED = re.sub(rb"\W", b" ", bytes(range(256))).lower()
+_SPACED = re.sub(rb"[^\w\0]", b" ", bytes(range(256))).lower()
 _WORD = regex.compile(r"[\p{L}\p{N}\p{M}_]+")
 _LETTER = regex.compile(r"\X")
 _LONGEST_WORD = 20
@@ -31,42 +31,49 @@ class Highlighter:
 
     def spans(self, text: str) -> list[Span]:
         """In order, and apart from each other."""
-        if not _WORD.search(text.encode().translate(None, _ASCII).decode()):
-            return self._ascii_spans(text)
-        spans: list[Span] = []
-        for start, end in sorted(self._matches(text)):
-            if spans and start <= spans[-1][1]:
-                spans[-1][1] = max(spans[-1][1], end)
-            else:
-                spans.append([start, end])
-        return spans
-
-    def _ascii_spans(self, text: str) -> list[Span]:
-        """The same, ten times as quickly, where all words are ASCII."""
-        spaced = f" {text} ".encode("ascii", "replace").translate(_SPACED)
+        # A byte for each character finds ASCII words quickly. Other letters become NULs.
+        letters = "".join(_WORD.findall(text.encode().translate(None, _ASCII).decode()))
+        masked = text.translate(dict.fromkeys(map(ord, letters), 0)) if letters else text
+        spaced = f" {masked} ".encode("ascii", "replace").translate(_SPACED)
         spans = []
         for word in self._ascii.intersection(spaced.split()):
             needle, at = b" %b " % word, -1
             while (at := spaced.find(needle, at + 1)) >= 0:
                 spans.append([at, at + len(word)])
-        return sorted(spans)
+        if not letters:
+            return sorted(spans)
+        end = 0
+        while (at := spaced.find(0, end)) >= 0:
+            start, end = spaced.rfind(b" ", 0, at), spaced.find(b" ", at)
+            spans += self._within(text, start, end - 1)
+        return _merged(spans)
 
-    def _matches(self, text: str) -> Iterator[tuple[int, int]]:
-        for word in _WORD.finditer(text):
-            found = [word[0].lower()] if word[0].isascii() else terms(word[0])
-            if not (matched := self._wanted.intersection(found)):
-                continue
-            if len(found) == 1:
-                yield word.span()
-                continue
-            # Folding changes lengths, so each folded character remembers the letter it came from.
-            letters = [(m.span(), _folded(m[0])) for m in _LETTER.finditer(text, *word.span())]
-            origins = [span for span, folded in letters for _ in folded]
-            whole = "".join(folded for _, folded in letters)
-            for term in map(_folded, matched):
-                at = -1
-                while (at := whole.find(term, at + 1)) >= 0:
-                    yield origins[at][0], origins[at + len(term) - 1][1]
+    def _within(self, text: str, start: int, end: int) -> Iterator[Span]:
+        """The matches in one run of letters, which in an unspaced script is many words."""
+        found = terms(text[start:end])
+        if not (matched := self._wanted.intersection(found)):
+            return
+        if len(found) == 1:
+            yield [start, end]
+            return
+        # Folding changes lengths, so each folded character remembers the letter it came from.
+        letters = [(m.span(), _folded(m[0])) for m in _LETTER.finditer(text, start, end)]
+        origins = [span for span, folded in letters for _ in folded]
+        whole = "".join(folded for _, folded in letters)
+        for term in map(_folded, matched):
+            at = -1
+            while (at := whole.find(term, at + 1)) >= 0:
+                yield [origins[at][0], origins[at + len(term) - 1][1]]
+
+
+def _merged(spans: list[Span]) -> list[Span]:
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1][1] = max(merged[-1][1], end)
+        else:
+            merged.append([start, end])
+    return merged
 
 
 def excerpt(text: str, spans: list[Span], width: int) -> list[tuple[str, bool]]:

@@ -14,9 +14,9 @@ from recorpus.store.derived import VOCABULARY
 from recorpus.store.schemas import TERMS
 from recorpus.store.store import Snapshot
 from recorpus.text import bm25
-from recorpus.view.postings import postings
+from recorpus.view.postings import joined, term_counts
 
-_COMMON_SHARE = 1 / 16
+_COMMON_SHARE = 1 / 8
 
 
 class Index:
@@ -30,9 +30,8 @@ class Index:
         self, snapshot: Snapshot, documents: pa.Table, chunks: pa.Table, only: Iterable[str] | None
     ) -> None:
         known, totals = snapshot.read(VOCABULARY), snapshot.version.totals
-        wanted = None if only is None else pa.array(set(only), pa.string())
-        if wanted is not None:
-            known = known.filter(pc.is_in(known["term"], wanted))
+        if only is not None:
+            known = known.filter(pc.is_in(known["term"], pa.array(set(only), pa.string())))
         known = known.sort_by([("df", "descending"), ("term", "ascending")])
         df = np.asarray(known["df"])
         self.size = len(chunks)
@@ -46,12 +45,13 @@ class Index:
         self._lengths = np.zeros(self.size, np.int32)
         self._counts: NDArray[np.unsignedinteger] = np.zeros((self.common, self.size), np.uint8)
         self._filled = self._starts[:-1].copy()
-        keys = chunks.select(["document", "text_hash"])
-        for rows in stored.parts(snapshot, TERMS, chunks["text_hash"]) if len(df) else ():
-            found = postings(snapshot, documents, keys.take(rows), wanted)
-            numbers = np.array([self.numbers.get(term, -1) for term in found.terms.to_pylist()])
-            self._lengths[rows] = found.lengths
-            self._add(numbers[found.term].astype(np.int64), rows[found.chunk], found.tf)
+        if len(df):
+            self._fill(
+                snapshot,
+                documents,
+                chunks,
+                None if only is None else known["term"].combine_chunks(),
+            )
         self.peaks = [float(self.postings(number)[1].max()) for number in range(self.common)]
 
     def postings(self, number: int) -> tuple[NDArray[np.int32], Scores]:
@@ -63,6 +63,19 @@ class Index:
         """A row for each of some common terms, with the very bits that `postings` has."""
         tf = self._counts.take(numbers[:, None] * self.size + rows)
         return bm25.saturation(tf, self._lengths[rows], self._average) * self._idf[numbers, None]
+
+    def _fill(
+        self, snapshot: Snapshot, documents: pa.Table, chunks: pa.Table, only: pa.Array | None
+    ) -> None:
+        keys, owner = chunks["text_hash"].combine_chunks(), np.asarray(chunks["document"])
+        owners, title = np.unique(owner, return_inverse=True)
+        titles = term_counts(snapshot, documents["title_hash"].take(owners)).combine_chunks()
+        for rows in stored.parts(snapshot, TERMS, keys):
+            texts = term_counts(snapshot, keys.take(rows))
+            found = joined(pa.concat_tables([texts, titles.take(title[rows])]), only)
+            numbers = np.array([self.numbers[term] for term in found.terms.to_pylist()], np.int64)
+            self._lengths[rows] = found.lengths
+            self._add(numbers[found.term], rows[found.chunk], found.tf)
 
     def _add(self, term: Rows, chunk: Rows, tf: Rows) -> None:
         # Sorting numbers is several times as quick as finding the order that sorts them.

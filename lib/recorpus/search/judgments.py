@@ -18,7 +18,8 @@ _NAMES = {
     "evidence": ("evidence", "evidence_list", "fact", "text"),
 }
 _MEANING = {name: meaning for meaning, names in _NAMES.items() for name in names}
-_GAP = re.compile(r"\s*")
+_JSON_START = re.compile(r"[\s\[]*\{")
+_SIGN = re.compile(r"\S")
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,12 @@ def read_judgments(file: Path) -> Judged:
     judged: Judged = {}
     try:
         data = file.read_bytes()
-        is_workbook = file.suffix.lower() in (".xlsx", ".xls", ".ods")
-        text = "" if is_workbook else decode(data).strip()
-        if file.suffix.lower() in (".json", ".jsonl") or re.match(r"\[?\s*\{", text):
-            entries = _from_json(decode(data))
+        if (kind := file.suffix.lower()[1:]) in ("xlsx", "xls", "ods"):
+            entries = _from_table(data, kind)
+        elif _JSON_START.match(text := decode(data)) or kind in ("json", "jsonl"):
+            entries = _from_json(text)
         else:
-            entries = _from_table(data, file.suffix.lower()[1:] if is_workbook else "csv")
+            entries = _from_table(data, "tsv" if kind == "tsv" else "csv")
         for query, judgments in entries:
             judged.setdefault(" ".join(query.split()), []).extend(judgments)
     except (OSError, BadContent) as error:
@@ -56,9 +57,9 @@ def read_judgments(file: Path) -> Judged:
 
 def _from_json(text: str) -> Iterator[_Entry]:
     decoder, at, number = json.JSONDecoder(), 0, 0
-    while (at := _GAP.match(text, at).end()) < len(text):  # type: ignore[union-attr]
+    while start := _SIGN.search(text, at):
         try:
-            value, at = decoder.raw_decode(text, at)
+            value, at = decoder.raw_decode(text, start.start())
         except json.JSONDecodeError as error:
             raise BadContent(f"line {error.lineno} is not JSON ({error.msg})") from None
         except RecursionError:
@@ -97,7 +98,7 @@ def _from_table(data: bytes, kind: str) -> Iterator[_Entry]:
             cells = line.split("\t")
             meanings = [_MEANING.get(cell.strip().lower()) for cell in cells]
             if "query" in meanings and ("path" in meanings or "evidence" in meanings):
-                header = meanings
+                header = meanings[: len(line.rstrip("\t").split("\t"))]
             elif header and line.strip():
                 if any(cells[len(header) :]):
                     raise BadContent(f"the row {cells[0]!r} has more cells than the header")

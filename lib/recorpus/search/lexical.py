@@ -35,7 +35,9 @@ def top(index: Index, terms: Iterable[str], k: int, allowed: Mask | None) -> Ran
     reach = [index.peaks[number] * count for number, count in deferred]
     if sum(reach) > floor * _MOST_DEFERRED:
         floor = np.partition(sums.completed(floor, deferred).scores, -k)[-k]
-    added = next(n for n in range(len(reach) + 1) if sum(reach[n:]) <= floor * _MOST_DEFERRED)
+    added = 0
+    while sum(reach[added:]) > floor * _MOST_DEFERRED:
+        added += 1
     if added:
         sums.add(deferred[:added])
         floor = max(floor, sums.kth(k))

@@ -29,15 +29,21 @@ def vocabulary(snapshot: Snapshot) -> pa.Table:
     return snapshot.read(VOCABULARY).sort_by("term")
 
 
-def postings(
-    snapshot: Snapshot, documents: pa.Table, chunks: pa.Table, only: pa.Array | None = None
-) -> Postings:
-    """For thin chunks, and for all terms or `only` some."""
+def postings(snapshot: Snapshot, documents: pa.Table, chunks: pa.Table) -> Postings:
+    """For thin chunks."""
     titles = documents["title_hash"].take(chunks["document"])
     keys = pa.chunked_array([*chunks["text_hash"].chunks, *titles.chunks], pa.string())
-    stored = snapshot.fetch(TERMS, keys, ["length", "terms", "counts"])
+    return joined(term_counts(snapshot, keys))
+
+
+def term_counts(snapshot: Snapshot, keys: pa.Array | pa.ChunkedArray) -> pa.Table:
+    return snapshot.fetch(TERMS, keys, ["length", "terms", "counts"])
+
+
+def joined(stored: pa.Table, only: pa.Array | None = None) -> Postings:
+    """From the counts of some chunks' texts followed by their titles', for all terms or some."""
     words, tf = pc.list_flatten(stored["terms"]), np.asarray(pc.list_flatten(stored["counts"]))
-    owners = np.tile(np.arange(len(chunks)), 2)
+    owners = np.tile(np.arange(len(stored) // 2), 2)
     chunk = np.repeat(owners, np.asarray(pc.list_value_length(stored["terms"])))
 
     terms = (pc.unique(words) if only is None else only).sort()
