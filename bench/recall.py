@@ -17,7 +17,7 @@ from recorpus.machines import Machines
 from recorpus.options import Options
 from recorpus.report import Report
 from recorpus.run import run
-from recorpus.search.ranking import RERANK_DEPTH
+from recorpus.search.reranking import RERANK_DEPTH
 from recorpus.search.searcher import Mode, Searcher
 from recorpus.store.store import Store
 

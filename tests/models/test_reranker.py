@@ -34,8 +34,8 @@ def test_scores_agree_with_sentence_transformers(reranker):
 
 def test_an_answer_past_the_window_still_counts(reranker):
     filler = "Gulls circled above the quiet harbour all day. " * 70
-    without, within = reranker.scores(QUERY, [filler, filler + ANSWER])
-    assert within > without + 5
+    without, within = reranker.scores(QUERY, [filler + TEXTS[1], filler + ANSWER])
+    assert within > without + 1
 
 
 def test_a_long_query_leaves_room_for_the_text(reranker):

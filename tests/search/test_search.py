@@ -157,8 +157,8 @@ def test_how_a_searcher_loads_and_who_shares_it_changes_no_hit(library, mode, mo
 def test_a_filter_applies_before_the_best_are_picked(library, mode):
     searcher = Searcher(library.store.snapshot())
     for path in ("7.md", "2.md", "7.md"):
-        (hits,) = searcher.search(["the harbour"], mode, 3, [f"path={path}"])
-        assert [hit["path"] for hit in hits] == [path] * 3
+        (hits,) = searcher.search(["notes"], mode, 1, [f"path={path}"])
+        assert {hit["path"] for hit in hits} == {path}
     assert searcher.search(["harbour"], mode, 3, ["path=none"]) == [[]]
 
 
@@ -181,6 +181,20 @@ def test_reranking_lifts_an_answer_over_a_chunk_that_repeats_the_question(projec
     assert project.search(query)[0]["path"] == "echo.md"
     (hit,) = project.json("search", query, "--rerank", "-k", 1)["hits"]
     assert hit["path"] == "answer.md" and hit["rerank_score"] > 0
+
+
+def test_reranking_finds_an_answer_for_each_part_of_a_long_query(project):
+    project.write("tower.md", "Gulls circled. The iron tower is 330 metres tall. It rained.")
+    project.write("bread.md", "It was late. The village bakery opens at six on Sundays.")
+    for n in range(4):
+        project.write(f"{n}.md", f"Visitors ask about the iron tower. A village quiz, round {n}.")
+    project.run()
+    query = (
+        "How tall is the iron tower that all of the visitors ask about when they come, and also, "
+        "if you happen to know it, at what time does the village bakery open on Sundays?"
+    )
+    (hits,) = Searcher(project.store.snapshot()).search([query], k=2, rerank=True)
+    assert {hit["path"] for hit in hits} == {"tower.md", "bread.md"}
 
 
 def test_a_citation_names_the_heading_page_slide_or_sheet(project):

@@ -11,10 +11,8 @@ from recorpus.plan.columns import Rows
 Scores = NDArray[np.float64]
 
 FUSION_DEPTH = 200
-RERANK_DEPTH = 50
-_RUN_TERMS = 14
+RUN_TERMS = 14
 _DOCUMENT_SHARE = 0.2
-_RERANKER_SHARE = 0.5
 
 
 class Ranked(NamedTuple):
@@ -31,11 +29,10 @@ def best(rows: Rows, scores: NDArray[np.floating], k: int) -> Ranked:
     return Ranked(rows[order], np.asarray(scores[order], np.float64))
 
 
-def runs(terms: Sequence[str]) -> list[set[str]]:
+def runs(words: Sequence[str], size: int) -> list[Sequence[str]]:
     """Overlapping stretches of a long query, and none of a short one."""
-    step = _RUN_TERMS // 2
-    starts = range(0, len(terms) - step, step) if len(terms) > _RUN_TERMS else ()
-    return [set(terms[start : start + _RUN_TERMS]) for start in starts]
+    starts = range(0, len(words) - size // 2, size // 2) if len(words) > size else ()
+    return [words[start : start + size] for start in starts]
 
 
 def fused(
@@ -45,9 +42,9 @@ def fused(
 
     A long query often asks several things, and a chunk that answers one of them matches only a run.
     """
-    signals = [_scaled(cosines, depth), _scaled(whole, depth)]
+    signals = [scaled(cosines, depth), scaled(whole, depth)]
     if by_run:
-        signals.append(np.max([_scaled(scores, depth) for scores in by_run], axis=0))
+        signals.append(np.max([scaled(scores, depth) for scores in by_run], axis=0))
     own: Scores = np.mean(signals, axis=0)
     owner = np.unique(document, return_inverse=True)[1]
     peaks = np.zeros(len(own))
@@ -55,13 +52,7 @@ def fused(
     return (1 - _DOCUMENT_SHARE) * own + _DOCUMENT_SHARE * peaks[owner]
 
 
-def blended(first: Scores, logits: Scores) -> Scores:
-    """The first ranking keeps a say: it knows which words are rare in this corpus."""
-    size = len(first)
-    return (1 - _RERANKER_SHARE) * _scaled(first, size) + _RERANKER_SHARE * _scaled(logits, size)
-
-
-def _scaled(scores: Scores, depth: int) -> Scores:
+def scaled(scores: Scores, depth: int) -> Scores:
     """The best becomes 1, and whatever is no better than the one at `depth` becomes 0."""
     place = max(len(scores) - depth, 0)
     floor, peak = np.partition(scores, place)[place], scores.max()

@@ -1,6 +1,5 @@
 """Ranks chunks, and cites the best."""
 
-import os
 import threading
 from collections.abc import Sequence
 from functools import cached_property, lru_cache, partial
@@ -10,7 +9,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from recorpus.errors import UsageError
-from recorpus.models.reranker import DEFAULT_RERANKER, Reranker
+from recorpus.models.reranker import Reranker
 from recorpus.plan.columns import Mask, Rows
 from recorpus.search import filters, lexical, ranking
 from recorpus.search.dense import Dense, Floats
@@ -19,7 +18,8 @@ from recorpus.search.hits import Hit as Hit
 from recorpus.search.hits import Hits
 from recorpus.search.index import Index
 from recorpus.search.keywords import keywords
-from recorpus.search.ranking import FUSION_DEPTH, RERANK_DEPTH, Ranked
+from recorpus.search.ranking import FUSION_DEPTH, RUN_TERMS, Ranked
+from recorpus.search.reranking import RERANK_DEPTH, load_reranker, rescored
 from recorpus.search.room import require_room
 from recorpus.store.store import Snapshot
 from recorpus.text.terms import terms
@@ -66,7 +66,7 @@ class Searcher:
         queries = _encodable(queries)
         if self._queries is not None and not set(queries) <= set(self._queries):
             raise ValueError("This searcher was made for other queries.")
-        reranker = _reranker(DEFAULT_RERANKER if rerank is True else rerank) if rerank else None
+        reranker = load_reranker(rerank) if rerank else None
         allowed = self._allowed(tuple(where)) if where else None
         if not (queries and len(self._chunks) and (allowed is None or allowed.any())):
             return [[] for _ in queries]
@@ -99,8 +99,8 @@ class Searcher:
         rows = np.union1d(by_words.rows, _nearest(cosines, depth, allowed).rows)
         weights = dict(zip(wanted, lexical.weights(index, wanted, rows), strict=True))
         whole, *by_run = (
-            sum((weights[term] for term in sorted(run & weights.keys())), np.zeros(len(rows)))
-            for run in (set(wanted), *ranking.runs(terms(query)))
+            sum((weights[term] for term in sorted(weights.keys() & run)), np.zeros(len(rows)))
+            for run in (wanted, *ranking.runs(terms(query), RUN_TERMS))
         )
         near = cosines[rows].astype(np.float64)
         return ranking.best(rows, ranking.fused(near, whole, by_run, self._owner[rows], depth), k)
@@ -148,15 +148,10 @@ def _finished(
 ) -> list[Hit]:
     scores = found.scores
     if reranker and hits:
-        logits = reranker.scores(query, [f"{hit['title']}\n{hit['text']}" for hit in hits])
-        order, scores = ranking.best(np.arange(len(hits)), ranking.blended(scores, logits), k)
+        scores, logits = rescored(reranker, query, hits, scores)
+        order, scores = ranking.best(np.arange(len(hits)), scores, k)
         hits = [hits[n] | {"rerank_score": float(logits[n])} for n in order]
     highlighter = Highlighter(query)
     for hit, score in zip(hits, scores.tolist(), strict=True):
         hit["score"], hit["highlights"] = score, highlighter.spans(hit["text"])
     return hits
-
-
-@lru_cache(2)
-def _reranker(name: str) -> Reranker:
-    return Reranker(name, threads=os.cpu_count() or 1, int8=True)
