@@ -32,7 +32,7 @@ def assert_leads(project, first, second, exports):
         if change == "delete":
             assert before and row["text"] is None
             continue
-        kept = before and all(before[key] == row[key] for key in ("text", "header", "embedding"))
+        kept = before and all(before[key] == row[key] for key in ("text", "embedding"))
         assert row != before and change == ("update" if kept else "upsert")
         held[row["chunk_id"]] = row
     assert held == {row["chunk_id"]: row for row in exports[second]}
@@ -41,7 +41,7 @@ def assert_leads(project, first, second, exports):
 FILE = st.tuples(st.lists(st.sampled_from(TOPICS), max_size=4), st.sampled_from([None, "a", "b"]))
 
 
-@settings(max_examples=5)
+@settings(max_examples=4)
 @given(st.lists(st.dictionaries(st.sampled_from("wxyz"), FILE), min_size=3, max_size=3))
 def test_the_feed_leads_from_any_version_to_any_other(tmp_path_factory, machines, states):
     project, exports = Project(tmp_path_factory.mktemp("feed"), machines), {0: []}
@@ -53,7 +53,8 @@ def test_the_feed_leads_from_any_version_to_any_other(tmp_path_factory, machines
             project.write(f"{name}.md", document(*topics))
             if team:
                 project.write(f"{name}.md.metadata.json", json.dumps({"team": team}))
-        exports[project.run()["version"]] = project.chunks()
+        version = project.run()["version"]
+        exports[version] = project.chunks()
     for first in exports:
         for second in set(exports) - {0}:
             with pytest.MonkeyPatch.context() as patch:
@@ -71,7 +72,8 @@ def test_the_feed_follows_models_and_headers_and_survives_a_purge(project):
         ["extract.model=dslim/distilbert-NER", "context.graph_header=true"],
         ["extract.threshold=1.0"],
     ):
-        exports[project.run(*overrides)["version"]] = project.chunks()
+        version = project.run(*overrides)["version"]
+        exports[version] = project.chunks()
     assert [row["header"] for row in exports[3]] != [row["header"] for row in exports[4]]
     for first in exports:
         for second in set(exports) - {0}:

@@ -19,7 +19,7 @@ FEED = pa.schema([("change", pa.string()), *chunks.CHUNKS])
 UPSERT = "upsert"
 """The chunk is new, or its vector is. The row is whole."""
 UPDATE = "update"
-"""Its text and vector are as they were, and its place or metadata is not. The row is whole."""
+"""Its text and vector are as they were, and something else is not. The row is whole."""
 DELETE = "delete"
 """It is gone. The row has its id and, unless the document is retracted, its source and path."""
 
@@ -97,6 +97,8 @@ def _changes(old: Snapshot, before: pa.Table, new: Snapshot, after: pa.Table) ->
         _vectors(old, had, earlier.filter(kept)), _vectors(new, has, now.filter(kept))
     )
     unmoved = np.logical_and.reduce([_equal(now[name], earlier[name]) for name in _MOVABLE])
+    # An empty header gives the vector that no header gives.
+    unmoved &= bool(old.version.recipe.header_tokens) == bool(new.version.recipe.header_tokens)
     changed = put(now, change=where(kept, UPDATE, UPSERT)).filter(~(kept & unmoved))
     for first in range(0, len(changed), _CHUNKS_AT_ONCE):
         part = changed[first : first + _CHUNKS_AT_ONCE]

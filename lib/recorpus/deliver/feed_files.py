@@ -1,7 +1,7 @@
 """The change feed as JSON lines, Parquet or an Arrow file."""
 
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from pathlib import Path
 from typing import IO
@@ -9,11 +9,11 @@ from typing import IO
 import pyarrow as pa
 
 from recorpus.deliver import feed
-from recorpus.deliver.files import ChunkLines, ParquetFile
+from recorpus.deliver.files import ChunkLines, ParquetFile, RowWriter
 from recorpus.errors import UsageError
 from recorpus.plan.columns import put
 
-_WRITERS = {
+_WRITERS: dict[str, Callable[[Path], RowWriter]] = {
     ".jsonl": lambda path: _Lines(path.open("wb")),
     ".parquet": lambda path: ParquetFile(path, feed.FEED),
     ".arrow": lambda path: pa.ipc.new_file(path, feed.FEED),
