@@ -1,13 +1,22 @@
 """The processes that do a run's work. A caller that runs often can keep them warm in between."""
 
 from collections.abc import Iterator
+from concurrent.futures import wait
 from contextlib import contextmanager
 from types import TracebackType
 from typing import Self
 
+from recorpus import cancel
 from recorpus.corpus.engine import Engine
+from recorpus.recipe.resolve import Recipe
 from recorpus.recipe.settings import Corpus, Workers
 from recorpus.workers.executor import Executor
+from recorpus.workers.warming import warm_models, warm_reader
+
+# A small change is one read task, and then one each for its texts and its terms.
+_WARM_READERS = 2
+# The embedded engine keeps a megabyte or two of every job.
+VERSIONS_PER_ENGINE = 25
 
 
 class Machines:
@@ -17,6 +26,8 @@ class Machines:
         self._keep_warm = keep_warm
         self._executor: Executor | None = None
         self._engine: Engine | None = None
+        self._warm_for: Recipe | None = None
+        self._versions = 0
 
     def __enter__(self) -> Self:
         return self
@@ -37,6 +48,28 @@ class Machines:
             self._stop_engine()
         self._engine = self._engine or Engine(settings, store_uri)
         return self._engine
+
+    def warm(self, recipe: Recipe, store_uri: str) -> None:
+        """Start all that a run of this recipe may need, and wait until its models are loaded."""
+        self.engine(recipe.settings.corpus, store_uri).warm()
+        executor = self.executor(recipe.settings.workers)
+        if self._warm_for == recipe:
+            return
+        readers = min(executor.cpu_workers(), _WARM_READERS)
+        tasks = [executor.on_cpu(warm_reader, recipe) for _ in range(readers)]
+        if recipe.models:
+            tasks.append(executor.on_model(0, warm_models, recipe, executor.placement))
+        while wait(tasks, cancel.CHECK_SECONDS).not_done:
+            cancel.check()
+        for task in tasks:
+            task.result()
+        self._warm_for = recipe
+
+    def count_version(self) -> None:
+        """For a caller that publishes without end: the engine is replaced now and then."""
+        self._versions += 1
+        if self._versions % VERSIONS_PER_ENGINE == 0:
+            self._stop_engine()
 
     def rest_workers(self) -> None:
         """Give back GPUs and memory that the rest of this run does not need."""
@@ -59,7 +92,7 @@ class Machines:
     def _stop_workers(self) -> None:
         if self._executor:
             self._executor.close()
-        self._executor = None
+        self._executor = self._warm_for = None
 
     def _stop_engine(self) -> None:
         if self._engine:
