@@ -13,8 +13,6 @@ from recorpus.recipe.settings import Corpus, Workers
 from recorpus.workers.executor import Executor
 from recorpus.workers.warming import warm_models, warm_reader
 
-# A small change is one read task, and then one each for its texts and its terms.
-_WARM_READERS = 2
 # The embedded engine keeps a megabyte or two of every job.
 VERSIONS_PER_ENGINE = 25
 
@@ -55,8 +53,7 @@ class Machines:
         executor = self.executor(recipe.settings.workers)
         if self._warm_for == recipe:
             return
-        readers = min(executor.cpu_workers(), _WARM_READERS)
-        tasks = [executor.on_cpu(warm_reader, recipe) for _ in range(readers)]
+        tasks = [executor.on_cpu(warm_reader, recipe)]
         if recipe.models:
             tasks.append(executor.on_model(0, warm_models, recipe, executor.placement))
         while wait(tasks, cancel.CHECK_SECONDS).not_done:

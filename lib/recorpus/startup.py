@@ -1,7 +1,11 @@
 """Shortens the start of every command and worker."""
 
+import atexit
 import functools
+import gc
 import sys
+
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 class _NoPandas:
@@ -23,3 +27,9 @@ def keep_arrow_from_pandas() -> None:
         pyarrow.array([])
     finally:
         sys.meta_path.remove(finder)
+
+
+def collect_seldom() -> None:
+    """Imports and listings make many objects and few cycles, and at exit none need be found."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)

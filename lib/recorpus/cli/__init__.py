@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from recorpus.startup import keep_arrow_from_pandas
+from recorpus.startup import collect_seldom, keep_arrow_from_pandas
 
 GROUPS = {
     "Build a corpus": ("init", "run", "watch"),
@@ -72,4 +72,5 @@ def application(names: Iterable[str] = COMMANDS) -> typer.Typer:
 def main() -> None:
     os.environ.setdefault("RUST_LOG", "error")
     invoked = [name for name in sys.argv[1:2] if name in COMMANDS]
+    collect_seldom()
     application(invoked or COMMANDS)(prog_name="recorpus")

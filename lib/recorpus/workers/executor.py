@@ -15,6 +15,7 @@ _IN_RAY_JOB = "RAY_JOB_CONFIG_JSON_ENV_VAR"
 
 # A further GPU costs a model load and a compilation, so it needs about this much work to pay.
 _TOKENS_PER_GPU = 20_000_000
+_TOKENS_PER_CPU = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,11 @@ class Executor:
 
     def on_cpu(self, function: Callable[..., T], *args: object) -> Future[T]:
         return self._backend.cpu_pool.submit(self.cpu_workers(), function, *args)
+
+    def on_text(self, tokens: int, function: Callable[..., T], *args: object) -> Future[T]:
+        """The same for a stage that has `tokens` of plain work, which may not repay a new worker."""
+        size = min(self.cpu_workers(), 1 + tokens // _TOKENS_PER_CPU)
+        return self._backend.cpu_pool.submit(size, function, *args)
 
     def on_model(self, tokens: int, function: Callable[..., T], *args: object) -> Future[T]:
         return self._models.submit(self.model_workers(tokens), function, *args)

@@ -143,14 +143,12 @@ class Pipeline:
 
     def _start(self, backlog: Backlog, task: Task) -> None:
         name, executor = backlog.spec.name, self.executor
-        placement, submit = Placement("cpu", 1), executor.on_cpu
+        placement, submit = Placement("cpu", 1), executor.on_text
         if STAGES[name].task:
-            placement, submit = (
-                executor.placement,
-                partial(executor.on_model, backlog.tokens_wanted),
-            )
+            placement, submit = executor.placement, executor.on_model
         job = InferJob(self.recipe, self.writer.location, name, backlog.fingerprint, placement)
-        self.watch(submit(infer, job, task.slices), partial(self._finish, backlog, task))
+        future = submit(backlog.tokens_wanted, infer, job, task.slices)
+        self.watch(future, partial(self._finish, backlog, task))
         self._report(backlog)
 
     def _finish(self, backlog: Backlog, task: Task, future: Future[Inferred]) -> None:

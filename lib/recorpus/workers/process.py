@@ -17,6 +17,8 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe
 from typing import Any, TypeVar
 
+from recorpus.startup import collect_seldom
+
 T = TypeVar("T")
 
 _START = (
@@ -105,6 +107,7 @@ class Process:
 
 
 def serve(channel_fd: int, pulse_fd: int) -> None:
+    collect_seldom()
     for descriptor in (channel_fd, pulse_fd):
         os.set_inheritable(descriptor, False)
     threading.Thread(target=_die_with_parent, args=(pulse_fd,), daemon=True).start()
