@@ -86,7 +86,7 @@ class Executor:
         return self._backend.cpu_pool.submit(self.cpu_workers(), function, *args)
 
     def on_text(self, tokens: int, function: Callable[..., T], *args: object) -> Future[T]:
-        """The same for a stage that has `tokens` of plain work, which may not repay a new worker."""
+        """For a stage with `tokens` of plain work in all, which may not repay a new worker."""
         size = min(self.cpu_workers(), 1 + tokens // _TOKENS_PER_CPU)
         return self._backend.cpu_pool.submit(size, function, *args)
 
