@@ -112,7 +112,6 @@ def test_a_sink_that_lost_rows_or_its_place_in_history_is_mended(feeding):
     assert feeding.sent() == (5, 0, 0)
     assert len(feeding.sink.tables()) == 1
     shutil.rmtree(feeding.uri)
-    feeding.machines.stop()
     (feeding.source / "b.md").unlink()
     assert feeding.sent() == (0, 0, 2)
 
