@@ -27,8 +27,10 @@ def _rejoined(mentions: DataFrame) -> DataFrame:
     """
     loose = F.translate("key", "-", " ")
     following = mentions.select(
-        *(*CHUNK, "sentence", (F.col("index") - 1).alias("index")),
-        *(F.col("start").alias("next_start"), F.col("end").alias("next_end")),
+        *(*CHUNK, "sentence"),
+        (F.col("index") - 1).alias("index"),
+        F.col("start").alias("next_start"),
+        F.col("end").alias("next_end"),
         loose.alias("next_key"),
     )
     gap = F.col("next_start") - F.col("end")
@@ -37,7 +39,8 @@ def _rejoined(mentions: DataFrame) -> DataFrame:
         mentions.join(following, [*CHUNK, "sentence", "index"])
         .where(glue.isNotNull())
         .select(
-            *(*CHUNK, "index", "start", "at", F.col("next_end").alias("end")),
+            *(*CHUNK, "index", "start", "at"),
+            F.col("next_end").alias("end"),
             F.concat(loose, glue, "next_key").alias("joined"),
         )
     )
