@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 Mask = NDArray[np.bool_]
 Rows = NDArray[np.int64]
 """Row numbers, with -1 for none."""
-_ROWS_WORTH_A_SLICE = 2048
+_ROWS_WORTH_A_SLICE = 256
 
 
 def mask(column: pa.ChunkedArray) -> Mask:
