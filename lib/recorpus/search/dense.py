@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from recorpus.errors import UsageError
 from recorpus.models.embedder import Embedder, load_embedder
 from recorpus.models.identity import Model
+from recorpus.models.plugged import PluggedEmbedder
 from recorpus.search import stored
 from recorpus.search.room import require_room
 from recorpus.store.schemas import VECTORS
@@ -54,7 +55,9 @@ class Dense:
 
 
 @lru_cache(2)
-def _embedder(model: Model, precision: str, longest: int, process: int) -> Embedder:
+def _embedder(
+    model: Model, precision: str, longest: int, process: int
+) -> Embedder | PluggedEmbedder:
     """Kept for the next version, but not for a forked `process`, which lacks its threads."""
     return load_embedder(
         model,

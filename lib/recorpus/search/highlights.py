@@ -24,7 +24,7 @@ _LONGEST_WORD = 20
 class Highlighter:
     def __init__(self, query: str) -> None:
         wanted = keywords(query)
-        self._ascii = {term.encode() for term in wanted if term.isascii()}
+        self._needles = [f" {term} ".encode() for term in wanted if term.isascii()]
         # An unspaced script gives characters and pairs. Half of a pair is not worth marking.
         pairs = (term for term in wanted if len(term) == 2 and len(terms(term)) > 1)
         self._wanted = wanted.difference(*pairs)
@@ -33,13 +33,15 @@ class Highlighter:
         """In order, and apart from each other."""
         # A byte for each character finds ASCII words quickly. Other letters become NULs.
         letters = "".join(_WORD.findall(text.encode().translate(None, _ASCII).decode()))
-        masked = text.translate(dict.fromkeys(map(ord, letters), 0)) if letters else text
-        spaced = f" {masked} ".encode("ascii", "replace").translate(_SPACED)
+        masked = f" {text} "
+        for letter in set(letters):
+            masked = masked.replace(letter, "\0")
+        spaced = masked.encode("ascii", "replace").translate(_SPACED)
         spans = []
-        for word in self._ascii.intersection(spaced.split()):
-            needle, at = b" %b " % word, -1
+        for needle in self._needles:
+            at = -1
             while (at := spaced.find(needle, at + 1)) >= 0:
-                spans.append([at, at + len(word)])
+                spans.append([at, at + len(needle) - 2])
         if not letters:
             return sorted(spans)
         end = 0

@@ -62,7 +62,8 @@ class Index:
     def common_weights(self, numbers: Rows, rows: Rows) -> Scores:
         """A row for each of some common terms, with the very bits that `postings` has."""
         tf = self._counts.take(numbers[:, None] * self.size + rows)
-        return bm25.saturation(tf, self._lengths[rows], self._average) * self._idf[numbers, None]
+        saturation = bm25.saturation(tf, self._lengths[rows], self._average)
+        return np.asarray(saturation * self._idf[numbers, None])
 
     def _fill(
         self, snapshot: Snapshot, documents: pa.Table, chunks: pa.Table, only: pa.Array | None

@@ -10,14 +10,14 @@ from recorpus.store.versions import Version
 MOST_CHUNKS = 10_000_000
 _MEMORY_SHARE = 0.8
 # Measured by bench/search.py. A word stands for its text and its share of the index.
-_CHUNK_BYTES, _WORD_BYTES = 1200, 18
+_DOCUMENT_BYTES, _CHUNK_BYTES, _WORD_BYTES = 1000, 1400, 20
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 def require_room(version: Version, *, resident: bool, floats: int = 0) -> None:
     """A `resident` searcher holds all texts and terms. `floats` are held for each chunk."""
     chunks = version.totals["chunks"]
-    needed = chunks * (_CHUNK_BYTES + 4 * floats)
+    needed = version.totals["documents"] * _DOCUMENT_BYTES + chunks * (_CHUNK_BYTES + 4 * floats)
     needed += resident * version.totals["length"] * _WORD_BYTES
     if chunks > MOST_CHUNKS:
         reason = f"built-in search serves up to {MOST_CHUNKS:,}"
