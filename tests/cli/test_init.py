@@ -78,3 +78,37 @@ def test_beside_a_store_it_keeps_that_stores_settings(project):
     project.run('redact.types=["email"]', 'graph.aliases={"United Nations" = ["UN"]}')
     assert project.json("init", "-o", file := project.root / "recipe.toml")["from_store"]
     assert compose(None, Options(config=file)) == project.store.latest.recipe.given
+
+
+def redacting_recipe(project, encoding="utf-8"):
+    project.write("a.md", "Write to ada@example.com.")
+    write_recipe(file := project.root / "recorpus.toml", str(project.source), None, force=False)
+    file.write_text(file.read_text().replace("types = []", 'types = ["email"]'), encoding)
+    return file
+
+
+@pytest.mark.parametrize(
+    ("command", "encoding"), [("run", "utf-8-sig"), ("watch", "utf-8"), ("run", "utf-16")]
+)
+def test_a_run_that_would_pass_over_the_edited_file_is_refused(project, command, encoding):
+    redacting_recipe(project, encoding)
+    said = project.cli(command, "source", cwd=project.root, code=2).err
+    assert f"`recorpus {command} source --config recorpus.toml --store " in said
+    assert "(redact.types)" in said or encoding == "utf-16"
+    assert not project.store.exists
+
+
+def test_a_bare_run_goes_on_while_the_file_and_the_store_agree(project):
+    file = redacting_recipe(project)
+    project.run(config=file)
+    write_recipe(file, None, project.store.latest.recipe.given, force=True)
+    assert project.json("run", cwd=project.root)["outcome"] == "unchanged"
+    file.write_text(file.read_text().replace('["email"]', '["email", "phone"]'))
+    assert "redact.types" in project.json("run", cwd=project.root, code=2)["error"]
+
+
+def test_a_file_of_that_name_that_init_did_not_write_is_left_alone(project):
+    project.write("a.md", article(0))
+    project.run()
+    (project.root / "recorpus.toml").write_text("[chunk]\nmax_tokens = 100\n")
+    assert project.json("run", cwd=project.root)["outcome"] == "unchanged"

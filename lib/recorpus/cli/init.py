@@ -1,4 +1,3 @@
-import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -6,6 +5,7 @@ import typer
 
 from recorpus.cli.options import DEFAULT_RECIPE, DEFAULT_STORE, Json, StoreUri, flag
 from recorpus.cli.output import failures, show, show_json
+from recorpus.cli.running import with_config
 
 
 def command(
@@ -29,10 +29,7 @@ def command(
     with failures(as_json):
         latest = Store(store).latest
         has_source = write_recipe(output, source, latest.recipe.given if latest else None, force)
-        following = shlex.join(
-            ["recorpus", "run", *["SOURCE"] * (not has_source), "--config", str(output)]
-            + ["--store", store] * (store != DEFAULT_STORE)
-        )
+        following = with_config("run", None if has_source else "SOURCE", output, store)
         if as_json:
             show_json({"file": str(output), "from_store": bool(latest), "next": following})
         else:

@@ -1,7 +1,7 @@
 """Options that several commands take."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -17,6 +17,10 @@ def _setting_keys() -> list[str]:
         for group, model, named in groups()
         for key in model.model_fields
     ]
+
+
+def flag(name: str, help: str) -> Any:
+    return typer.Option(name, help=help)
 
 
 StoreUri = Annotated[
@@ -51,7 +55,22 @@ Overrides = Annotated[
 Source = Annotated[
     str | None, typer.Argument(help="A folder or s3:// prefix. The store remembers it.")
 ]
-
-
-def flag(name: str, help: str) -> Any:
-    return typer.Option(name, help=help)
+SummaryOnly = Annotated[bool, flag("--summary-only", "List no files.")]
+AllowMassDelete = Annotated[
+    bool, flag("--allow-mass-delete", "Publish even if much of a source is gone.")
+]
+Relocate = Annotated[bool, flag("--relocate", "Accept a new place for a source.")]
+Release = Annotated[bool, flag("--release", "Resume runs after a rollback.")]
+Strict = Annotated[bool, flag("--strict", "Publish nothing if any file fails.")]
+Events = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Write progress here, as JSON lines.")
+]
+Metrics = Annotated[
+    str | None,
+    typer.Option(
+        metavar="FILE_OR_URL", help="Write Prometheus metrics to a file or a Pushgateway."
+    ),
+]
+LogFormat = Annotated[
+    Literal["text", "json"], typer.Option(help="How messages on standard error are written.")
+]

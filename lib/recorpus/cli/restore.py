@@ -1,6 +1,6 @@
 from recorpus.cli.options import DEFAULT_STORE, Json, Paths, StoreUri
 from recorpus.cli.output import failures
-from recorpus.cli.run import perform
+from recorpus.cli.running import perform
 
 
 def command(paths: Paths, store: StoreUri = DEFAULT_STORE, as_json: Json = False) -> None:

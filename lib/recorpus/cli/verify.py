@@ -4,7 +4,7 @@ import typer
 
 from recorpus.cli.options import DEFAULT_STORE, Json, StoreUri, flag
 from recorpus.cli.output import counted, failures, say, show, show_json, shown
-from recorpus.cli.run import summary
+from recorpus.cli.running import summary
 
 _DIFFERENCES_SHOWN = 10
 

@@ -1,13 +1,27 @@
 import os
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from recorpus.cancel import Cancelled
-from recorpus.cli.options import DEFAULT_STORE, Config, Json, Overrides, Source, StoreUri, flag
+from recorpus.cli.options import (
+    DEFAULT_STORE,
+    AllowMassDelete,
+    Config,
+    Events,
+    Json,
+    LogFormat,
+    Metrics,
+    Overrides,
+    Release,
+    Relocate,
+    Source,
+    StoreUri,
+    Strict,
+    SummaryOnly,
+)
 from recorpus.cli.output import failures, log_as_json, say, show, show_json
-from recorpus.cli.run import _ITEMS_SHOWN, _list, _measure, summary
+from recorpus.cli.running import ITEMS_SHOWN, list_files, measure, refuse_unread_recipe, summary
 
 if TYPE_CHECKING:
     from recorpus.report import Report
@@ -28,26 +42,20 @@ def command(
         float | None,
         _seconds("Scan this often anyway. Default: 30 with a source on S3, else 300.", 0.1),
     ] = None,
-    summary_only: Annotated[bool, flag("--summary-only", "List no files.")] = False,
-    allow_mass_delete: Annotated[
-        bool, flag("--allow-mass-delete", "Let the first run publish though much is gone.")
-    ] = False,
-    relocate: Annotated[bool, flag("--relocate", "Accept a new place for a source.")] = False,
-    release: Annotated[bool, flag("--release", "Resume runs after a past rollback.")] = False,
-    strict: Annotated[bool, flag("--strict", "Publish nothing while any file fails.")] = False,
-    events: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write progress here, as JSON lines.")
-    ] = None,
-    metrics: Annotated[
-        str | None,
-        typer.Option(metavar="FILE_OR_URL", help="Write Prometheus metrics after every run."),
-    ] = None,
-    log_format: Annotated[
-        Literal["text", "json"], typer.Option(help="How messages on standard error are written.")
-    ] = "text",
+    summary_only: SummaryOnly = False,
+    allow_mass_delete: AllowMassDelete = False,
+    relocate: Relocate = False,
+    release: Release = False,
+    strict: Strict = False,
+    events: Events = None,
+    metrics: Metrics = None,
+    log_format: LogFormat = "text",
     as_json: Json = False,
 ) -> None:
-    """Run now, and again whenever a source changes. Ctrl-C ends it."""
+    """Run now, and again whenever a source changes. Ctrl-C ends it.
+
+    --allow-mass-delete, --relocate and --release hold only until the first run succeeds.
+    """
     from recorpus.cli.bars import Display
     from recorpus.options import Options
     from recorpus.report import Report
@@ -66,11 +74,12 @@ def command(
 
     def on_run(report: Report, news: Report | None) -> None:
         if metrics:
-            _measure(report, store, metrics)
+            measure(report, store, metrics)
         if news:
             _tell(report, news, as_json, summary_only)
 
     with failures(as_json, lambda error: Report(error=error).to_json()), Display(events) as display:
+        refuse_unread_recipe("watch", store, options)
         outputs = [os.fstat(1), os.fstat(2), *([events.stat()] if events else [])]
         try:
             Watch(store, options, display, on_run).forever(
@@ -88,5 +97,5 @@ def _tell(report: "Report", news: "Report", as_json: bool, summary_only: bool) -
         say(f"recorpus: {report.error} The watch goes on, and tries again.", "error")
         return
     if not (as_json or summary_only):
-        _list(news, _ITEMS_SHOWN, False)
+        list_files(news, ITEMS_SHOWN, False)
     (say if as_json else show)(summary(report))
