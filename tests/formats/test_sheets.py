@@ -1,12 +1,13 @@
 """xlsx, xls, ods, csv and tsv."""
 
+import csv
 import random
 from datetime import date
 
 import openpyxl
 import pytest
 
-from formats.builders import ods, ods_cell, ods_row, root, saved, shape, text_of, xls, xlsx
+from formats.builders import ods, ods_cell, ods_row, package, root, saved, shape, text_of, xls, xlsx
 from recorpus.formats import parse
 from recorpus.formats.tables import table_text, unquoted_table_text
 
@@ -55,6 +56,10 @@ def test_each_sheet_is_a_section_of_rows_as_they_are_shown(format, write):
         ('"$"#,##0.00', -5, "-$5.00"),
         ("#,##0.00\\ [$€-407]", 1234.5, "1,234.50 €"),
         ("#,##0_);[Red](#,##0)", -1200, "(1,200)"),
+        ('"$"#,##0.00;[Red]"$"#,##0.00', -5, "-$5.00"),
+        ("0.0_);[Color10]0.0", -5, "-5.0"),
+        ("0;[Red]-0", -5, "-5"),
+        ("0;0", -5, "5"),
         ('_("$"* #,##0.00_);_("$"* \\(#,##0.00\\);_("$"* "-"??_);_(@_)', 0, "$-"),
         ('0.0,,"M"', 12_345_678, "12.3M"),
         ('0 "days"', 3, "3 days"),
@@ -161,6 +166,17 @@ def test_an_unclosed_quote_does_not_swallow_later_rows():
     assert text_of("csv", text) == 'a\tb\n"open\t2\nc, d\te\ntwo lines\tf\n\n'
 
 
+def test_lines_that_each_leave_a_quote_open_are_not_read_over_and_over(monkeypatch):
+    read, reader = [], csv.reader
+
+    def counting(lines, **options):
+        return reader((read.append(line) or line for line in lines), **options)
+
+    monkeypatch.setattr(csv, "reader", counting)
+    assert text_of("tsv", 'a"\t"b\n' * 500) == 'a"\t"b\n' * 500 + "\n"
+    assert len(read) <= 1000
+
+
 def test_tsv_is_split_at_tabs_only_and_keeps_quotes_that_wrap_no_cell():
     assert text_of("tsv", 'a,b\t\t"Hi" she said\n') == 'a,b\t\t"Hi" she said\n\n'
 
@@ -174,3 +190,11 @@ def test_unquoted_lines_give_the_same_table_whether_or_not_they_are_split_into_c
         for separator in ",\t ":
             rows = [line.split(separator) for line in text.split("\n")]
             assert unquoted_table_text(text, separator) == table_text(rows)
+
+
+@pytest.mark.parametrize(("value", "warnings"), [("", 1), ("<v/>", 1), ("<v>2</v>", 0)])
+def test_a_formula_without_a_result_is_noticed_however_that_is_written(value, warnings):
+    sheet = root("worksheet", f"<sheetData><row><c><f>1+1</f>{value}</c></row></sheetData>")
+    book = root("workbook", '<sheets><sheet name="A" r:id="s"/></sheets>')
+    data = package("workbook.xml", book, [("worksheet", "s", sheet, ())])
+    assert len(parse("xlsx", data).warnings) == warnings

@@ -39,10 +39,11 @@ def _rows(text: str, separator: str) -> Iterator[list[str]]:
 
 
 def _quoted_rows(text: str, separator: str) -> Iterator[list[str]]:
-    lines, done = io.StringIO(text).readlines(), 0
+    lines, done, failed = io.StringIO(text).readlines(), 0, 0
     while done < len(lines):
         start = done
-        rest = map(lines.__getitem__, range(start, len(lines)))
+        # A quote left open above the line that failed would only run on to fail there again.
+        rest = map(lines.__getitem__, range(start, start + 1 if start < failed else len(lines)))
         reader = csv.reader(
             rest, delimiter=separator, skipinitialspace=separator != " ", strict=True
         )
@@ -53,7 +54,7 @@ def _quoted_rows(text: str, separator: str) -> Iterator[list[str]]:
         except csv.Error:
             # Read leniently, a quote that is never closed would swallow the rows after it.
             yield _misquoted(lines[done], separator)
-            done += 1
+            done, failed = done + 1, max(failed, start + reader.line_num - 1)
 
 
 def _misquoted(line: str, separator: str) -> list[str]:

@@ -39,6 +39,7 @@ BUILT_IN = {
 
 _TOKEN = re.compile(r'"[^"]*"?|\[[^\]]*\]|[\\_*].|general|e[+-]|a[m]?/p[m]?|.', re.I | re.DOTALL)
 _CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=) *(-?\d+\.?\d*)\]")
+_COLOUR = re.compile(r"\[(?:black|blue|cyan|green|magenta|red|white|yellow|color ?\d+)\]", re.I)
 _COMPARE = {"<": lt, "<=": le, ">": gt, ">=": ge, "=": eq, "<>": ne}
 _DIGITS = ("0", "#", "?")
 _EXACT = Context(prec=1000, rounding=ROUND_HALF_UP)
@@ -76,11 +77,17 @@ def number_format(code: str, from_1904: bool = False) -> Shower:
 
     showers = [_part(part) for part in parts]
     tests = [next(filter(None, map(_CONDITION.fullmatch, part)), None) for part in parts]
+    # Text has no colour, and in `0.00;[Red]0.00` nothing else says that a number is negative.
+    is_coloured = any(_COLOUR.fullmatch(token) for part in parts[:2] for token in part)
 
     def by_sign(number: float) -> str:
-        if number < 0:
-            return showers[1](-number) if len(showers) > 1 else _negative(showers[0](-number))
-        return showers[2 if number == 0 and len(showers) > 2 else 0](abs(number))
+        if number >= 0:
+            return showers[2 if number == 0 and len(showers) > 2 else 0](abs(number))
+        if len(showers) == 1:
+            return _negative(showers[0](-number))
+        text = showers[1](-number)
+        is_unsigned = is_coloured and text.strip() == showers[0](-number).strip()
+        return _negative(text) if is_unsigned else text
 
     def by_condition(number: float) -> str:
         for test, part, shower in zip(tests, parts, showers, strict=True):

@@ -39,7 +39,7 @@ _DECODERS = ("chardet", "chardetng-py")
 
 FORMATS: dict[str, Format] = {
     "csv": Format("csv", 1, "csv", _DECODERS),
-    "docx": Format("docx", 1, "docx docm dotx dotm", ("lxml",)),
+    "docx": Format("docx", 2, "docx docm dotx dotm", ("lxml",)),
     "eml": Format("eml", 1, "eml", (*_DECODERS, "python"), uses_ocr=True, has_attachments=True),
     "html": Format("html", 1, "html htm xhtml", (*_DECODERS, "lxml")),
     "image": Format("image", 1, "png jpg jpeg tif tiff bmp gif webp", (), uses_ocr=True),
@@ -48,12 +48,12 @@ FORMATS: dict[str, Format] = {
     "metadata": Format("sidecar", 1, "", _DECODERS),
     "ods": Format("ods", 1, "ods ots", ("lxml",)),
     "pdf": Format("pdf", 1, "pdf", ("pypdfium2",), uses_ocr=True),
-    "pptx": Format("pptx", 1, "pptx pptm ppsx ppsm potx", ("lxml",)),
+    "pptx": Format("pptx", 2, "pptx pptm ppsx ppsm potx", ("lxml",)),
     "rst": Format("rst", 1, "rst", _DECODERS),
     "text": Format("text", 1, _PLAIN, _DECODERS),
     "tsv": Format("tsv", 1, "tsv tab", _DECODERS),
-    "xls": Format("xls", 1, "xls xlt", ("xlrd",)),
-    "xlsx": Format("xlsx", 1, "xlsx xlsm xltx xltm", ("lxml",)),
+    "xls": Format("xls", 2, "xls xlt", ("xlrd",)),
+    "xlsx": Format("xlsx", 2, "xlsx xlsm xltx xltm", ("lxml",)),
     "xml": Format("xml", 1, "xml", (*_DECODERS, "lxml")),
 }
 

@@ -58,11 +58,11 @@ class _Sheets:
     def _cells(self, row: Element) -> list[str]:
         strings, showers = self._strings, self._showers
         namespace = row.tag.removesuffix("row")
-        stored, inline = namespace + "v", namespace + "is"
+        stored, inline, formula = namespace + "v", namespace + "is", namespace + "f"
         cells: list[str] = []
         column, cell = -1, row
         # One pass over the cells and their values, in place of an iterator for each cell.
-        for node in row.iter(namespace + "c", stored, inline):
+        for node in row.iter(namespace + "c", stored, inline, formula):
             tag = node.tag
             if tag == stored:
                 kind = cell.get("t")
@@ -81,6 +81,10 @@ class _Sheets:
                     text = _unescape(text)
             elif tag == inline:
                 text = _rich_text(node)
+            elif tag == formula:
+                # Some writers leave the result empty, and others leave it out.
+                self.uncomputed += node.getnext() is None
+                continue
             else:
                 cell, place = node, node.get("r")
                 column = _column(place.rstrip("0123456789")) if place else column + 1
