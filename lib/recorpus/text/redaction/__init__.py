@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 if TYPE_CHECKING:
     from recorpus.formats.document import Document
 
-RULES = 1
+RULES = 2
 LIBRARIES = ("phonenumberslite", "regex")
 
 PATTERN_TYPES = ("email", "phone", "card", "iban", "ssn")

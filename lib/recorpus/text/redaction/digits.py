@@ -13,6 +13,8 @@ END = r"(?![0-9A-Za-z])(?!-[0-9]|\.(?!0\b)[0-9])"
 _GROUP_END = re.compile(r"[0-9](?=x[0-9]|ext|" + END + ")")
 _NOT_DIGIT = re.compile(r"[^0-9]+")
 _LINE = re.compile(rf"[^\n{ROW_END}]+")
+# A spreadsheet's export may keep the apostrophe that marks a number as text.
+_ITEM = re.compile(r"(?:^|[,;] ?| / )'?")
 _FILLER = r"(?:[\W_]{1,3}(?:no|nr|num|number|is|was|at|on|me|us|him|her)\b){0,3}(?:[^\w\v]|_){0,6}?"
 
 
@@ -48,7 +50,7 @@ class Label:
     def places(self, text: str, key: str) -> Iterator[int]:
         """Where the numbers start that the label speaks of."""
         if key and self._word.search(key):
-            yield 0
+            yield from (item.end() for item in _ITEM.finditer(text))
         yield from (match.end() for match in self._leading.finditer(text))
         if "\t" in text:
             yield from self._cells(text)
@@ -59,14 +61,15 @@ class Label:
             cells = line[0].split("\t")
             if len(cells) == 1:
                 columns = set()
-            elif not columns:
-                columns = {i for i, cell in enumerate(cells) if self._is_heading(cell)}
-            else:
-                at = line.start()
-                for index, cell in enumerate(cells):
-                    if index in columns:
-                        yield at
-                    at += len(cell) + 1
+                continue
+            at = line.start()
+            for index, cell in enumerate(cells):
+                if index in columns:
+                    yield from (at + item.end() for item in _ITEM.finditer(cell))
+                # Any row may be a header: a title can stand above it, or another table.
+                elif self._is_heading(cell):
+                    columns.add(index)
+                at += len(cell) + 1
 
     def _is_heading(self, cell: str) -> bool:
-        return len(cell) <= 40 and len(digits(cell)) < 2 and bool(self._word.search(cell))
+        return len(cell) <= 40 and bool(self._word.search(cell)) and len(digits(cell)) < 2

@@ -9,6 +9,9 @@ from recorpus.text.redaction.view import Value
 _CARD = re.compile(rf"{START}[2-6](?:{GAP}?[0-9]){{12,18}}")
 # With no gap in it, a number is whole even where a dash joins it to another.
 _JOINED_CARD = re.compile(r"(?<![0-9A-Za-z])(?<![0-9]\.)[2-6][0-9]{12,18}(?![0-9A-Za-z])")
+# A spreadsheet keeps 15 digits of a number. Those give away the last, though Luhn's check fails.
+_ROUNDED_CARD = re.compile(r"[2-6][0-9]{14}0" + END)
+_CARD_LABEL = Label(r"card|cc|pan|visa|mastercard")
 _ISSUERS = (
     (r"4", (13, 16, 19)),  # Visa
     (r"5[1-5]|222[1-9]|22[3-9]|2[3-6]|27[01]|2720", (16,)),  # Mastercard
@@ -64,6 +67,9 @@ def cards(text: str, key: str) -> Iterator[Value]:
     for match in candidates(_CARD, text):
         if written := next(filter(_is_card, readings(match)), None):
             yield Value(match.start(), match.start() + len(written), "card", digits(written))
+    for at in _CARD_LABEL.places(text, key) if _ROUNDED_CARD.search(text) else ():
+        if (rounded := _ROUNDED_CARD.match(text, at)) and _ISSUER_BY_LENGTH[16].match(rounded[0]):
+            yield Value(*rounded.span(), "card", rounded[0])
 
 
 def ibans(text: str, key: str) -> Iterator[Value]:
