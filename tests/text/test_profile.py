@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 
@@ -46,3 +47,12 @@ def test_repetition_compresses_better_than_noise():
     noise = random.Random(1).randbytes(2000).hex()
     assert ratios(profile(TEXT * 50))["compressibility"] > 0.9
     assert ratios(profile(noise))["compressibility"] < 0.6
+
+
+def test_an_e_is_silent_after_just_these_letters():
+    choose = random.Random(1).choices
+    silent = re.compile(r"(?:[ktd]e|ale|ked|[al]led)$")
+    for _ in range(2000):
+        word = "a" + "".join(choose("aeldtk", k=4))
+        expected = len(re.findall("[ae]+", word)) - bool(silent.search(word))
+        assert profile(word)["syllables"] == expected, word

@@ -94,12 +94,10 @@ class _Cutter:
     def pieces(self) -> Iterator[tuple[Span, int]]:
         previous = None
         for span, tokens in self._fit([(0, len(self.text))], 0):
-            overlapping = previous and self.chunker.overlap
-            yield (
-                self._extend(span, tokens, previous[0])
-                if previous and overlapping
-                else (span, tokens)
-            )
+            if previous and self.chunker.overlap:
+                yield self._extend(span, tokens, previous[0])
+            else:
+                yield span, tokens
             previous = span
 
     def _fit(self, spans: Sequence[Span], level: int) -> Iterator[tuple[Span, int]]:

@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from recorpus.formats.document import Document
 
 RULES = 1
-LIBRARIES: tuple[str, ...] = ()
 
 INVISIBLE = (
     "\xad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufe00-\ufe0f\ufeff"
@@ -125,7 +124,7 @@ def _addresses_a_model(text: str) -> bool:
 
 def _plain(text: str) -> str:
     """With one space for any white space, emphasis or apostrophe."""
-    return _pattern(r"[\s*_'’`]{2,}|[^\S ]|[*'’`]").sub(" ", text)
+    return _pattern(r"[\s*_'’`](?:[\s*_'’`]+|(?<![ _]))").sub(" ", text)
 
 
 def _spelled_out(invisible: re.Match[str]) -> str:

@@ -1,9 +1,8 @@
-"""The language of a text, by Compact Language Detector 2."""
+"""The language of a text, by Compact Language Detector 2. `profile.RULES` covers it."""
 
 import functools
 import re
 
-RULES = 1
 LIBRARIES = ("pycld2",)
 
 UNKNOWN = "und"

@@ -19,14 +19,24 @@ _SOUNDS = bytes(
     for letter in (chr(byte).lower() for byte in range(256))
 )
 _VOWELS = bytes.maketrans(b"eldtk", b"a    ")
+# It starts at the "e" and looks back, because a scan for one letter is several times as quick.
+_SILENT_E = re.compile(rb"e(?: (?:(?<=[ktd]e )|(?<=ale ))|d (?:(?<=ked )|(?<=[al]led )))")
+# A mark that more text follows, other than the stop of an initial or a title.
+_SENTENCE_END = re.compile(
+    r"""[.!?…।؟。！？](?:(?<=[。！？])(?=[」』”]?+\s*+\w)"""
+    r"""|(?<!\b[A-Z]\.)(?<!\b(?:Mr|Ms|Dr|St)\.)(?<!\bMrs\.)["'”’)\]]?+\s++(?![a-z]))"""
+)
 
 
 def profile(text: str) -> dict[str, Any]:
     """Counts and language. A word is a BM25 term, and syllables are estimated as for English."""
+    # An idle run imports this module for its RULES, and should not load `regex`.
+    from recorpus.text.terms import terms
+
     words, sentences, syllables = 0, 0, 0
     distinct: set[str] = set()
     for block in _blocks(text):
-        found = _terms()(block)
+        found = terms(block)
         words += len(found)
         distinct.update(found)
         sentences += _sentences(block) if found else 0
@@ -71,7 +81,7 @@ def _blocks(text: str) -> Iterator[str]:
 
 def _sentences(text: str) -> int:
     """A paragraph's end also ends a sentence, since headings and items have no full stop."""
-    ends = _sentence_end().findall
+    ends = _SENTENCE_END.findall
     return sum(1 + len(ends(part.rstrip())) for part in text.split("\n\n") if part.strip())
 
 
@@ -79,7 +89,7 @@ def _syllables(text: str) -> int:
     """Groups of vowels, less the silent "e" of "make" and "walked"."""
     sounds = b" " + text.encode().translate(_SOUNDS) + b" "
     groups = sounds.translate(_VOWELS).count(b" a")
-    silent = sum(map(sounds.count, (b"ke ", b"te ", b"de ", b"ale ", b"ked ", b"aled ", b"lled ")))
+    silent = len(_SILENT_E.findall(sounds))
     only_vowel = sum(map(sounds.count, (b" ke ", b" tke ", b" kke ", b" de ", b" ked ")))
     return groups - silent + only_vowel
 
@@ -90,19 +100,3 @@ def _compressor() -> Callable[[bytes], bytes]:
     import zstandard
 
     return zstandard.ZstdCompressor(1).compress
-
-
-@functools.cache
-def _terms() -> Callable[[str], list[str]]:
-    from recorpus.text.terms import terms
-
-    return terms
-
-
-@functools.cache
-def _sentence_end() -> re.Pattern[str]:
-    """A mark that more text follows, other than the stop of an initial or a title."""
-    return re.compile(
-        r"""[.!?…।؟。！？](?:(?<=[。！？])(?=[」』”]?+\s*+\w)"""
-        r"""|(?<!\b[A-Z]\.)(?<!\b(?:Mr|Ms|Dr|St)\.)(?<!\bMrs\.)["'”’)\]]?+\s++(?![a-z]))"""
-    )

@@ -12,7 +12,7 @@ TERMS = 1
 
 def chunking() -> object:
     """A chunk's flags and a document's profile are made along with the chunks."""
-    return CHUNKING, flags.RULES, profile.RULES, _versions(*flags.LIBRARIES, *profile.LIBRARIES)
+    return CHUNKING, flags.RULES, profile.RULES, _versions(*profile.LIBRARIES)
 
 
 def terms() -> object:
