@@ -13,7 +13,7 @@ from recorpus.store.store import Store
 from recorpus.store.table import Table
 
 
-class Reading:
+class Opened:
     """A version under one retraction list. It lasts until its last search or stream has ended."""
 
     def __init__(self, store: Store, number: int | None) -> None:
@@ -78,22 +78,22 @@ class Follower:
         self.head, self._number = head, number
         self._lock = threading.Lock()
         self._store: Store | None = None
-        self._reading: Reading | None = None
+        self._opened: Opened | None = None
 
-    def reading(self) -> Reading:
+    def opened(self) -> Opened:
         with self._lock, own_errors():
             store = self.head.store()
-            if not self._reading or (
-                store is not self._store and not self._reading.holds_for(store, self._number)
+            if not self._opened or (
+                store is not self._store and not self._opened.holds_for(store, self._number)
             ):
-                self._reading = None  # Its memory is free before the next one needs as much.
-                self._reading = Reading(store, self._number)
+                self._opened = None  # Its memory is free before the next one needs as much.
+                self._opened = Opened(store, self._number)
             self._store = store
-            return self._reading
+            return self._opened
 
     def forget(self) -> None:
         with self._lock:
-            self._reading = None
+            self._opened = None
 
 
 def _identity(store: Store, number: int | None) -> object:

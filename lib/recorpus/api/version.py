@@ -7,12 +7,12 @@ from typing import Self
 
 import pyarrow as pa
 
-from recorpus.api import tables
 from recorpus.api.arguments import Where, conditions
 from recorpus.api.failures import own_errors
 from recorpus.api.following import Follower
 from recorpus.api.results import Hit, VersionInfo
 from recorpus.api.streams import selected, stream
+from recorpus.deliver import tables
 from recorpus.deliver.export import export
 from recorpus.errors import UsageError
 from recorpus.search.searcher import Mode
@@ -42,7 +42,7 @@ class Version:
 
     @property
     def info(self) -> VersionInfo:
-        return VersionInfo.of(self._follower.reading().snapshot.version)
+        return VersionInfo.of(self._follower.opened().snapshot.version)
 
     def search(
         self,
@@ -68,10 +68,10 @@ class Version:
         """The same for each query."""
         if isinstance(queries, str) or not all(isinstance(query, str) for query in queries):
             raise UsageError("`search` takes one string, and `search_many` a list of them.")
-        reading = self._follower.reading()
+        opened = self._follower.opened()
         with own_errors():
-            found = reading.searcher().search(queries, mode, k, conditions(where), rerank=rerank)
-        return [[Hit.of(hit, reading.snapshot.version.number) for hit in hits] for hits in found]
+            found = opened.searcher().search(queries, mode, k, conditions(where), rerank=rerank)
+        return [[Hit.of(hit, opened.snapshot.version.number) for hit in hits] for hits in found]
 
     def chunks(self, columns: Columns = None) -> pa.RecordBatchReader:
         """As `corpus.parquet`. Vectors are read only if `embedding` is among the columns."""
@@ -107,14 +107,14 @@ class Version:
         """Write the files of `recorpus export`, and return their paths."""
         if shard_rows is not None and shard_rows < 1:
             raise UsageError(f"`shard_rows` is {shard_rows}, not a positive int.")
-        reading = self._follower.reading()
+        opened = self._follower.opened()
         with own_errors():
-            return export(reading.snapshot, Path(folder).expanduser(), shard_rows)
+            return export(opened.snapshot, Path(folder).expanduser(), shard_rows)
 
-    def _stream(self, rows: tables.Rows, columns: Columns) -> pa.RecordBatchReader:
-        schema, reading = selected(rows.schema, columns), self._follower.reading()
+    def _stream(self, table: tables.UserTable, columns: Columns) -> pa.RecordBatchReader:
+        schema, opened = selected(table.schema, columns), self._follower.opened()
 
-        def parts() -> Iterator[pa.Table]:  # It holds `reading`, and so keeps that open.
-            yield from rows.windows(reading.snapshot, schema.names)
+        def parts() -> Iterator[pa.Table]:  # It holds `opened`, and so keeps that open.
+            yield from table.windows(opened.snapshot, schema.names)
 
-        return stream(self._follower.head, reading.retractions, schema, parts())
+        return stream(self._follower.head, opened.retractions, schema, parts())

@@ -5,37 +5,15 @@ import tempfile
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-import numpy as np
-import pyarrow as pa
-
+from recorpus.deliver import tables
 from recorpus.deliver.files import ChunkLines, ParquetFile, Shards, write_json
 from recorpus.deliver.graph import write_graph
 from recorpus.errors import UsageError
-from recorpus.plan.columns import put
-from recorpus.store.schemas import PROFILE
 from recorpus.store.store import Snapshot
 from recorpus.text import bm25
-from recorpus.text.profile import ratios
-from recorpus.view import chunks, documents, postings
+from recorpus.view import chunks, documents
 from recorpus.view.profile import profile
 
-_RATIOS = ("type_token_ratio", "readability", "compressibility")
-DOCUMENTS = pa.schema(
-    [
-        ("source", pa.string()),
-        ("path", pa.string()),
-        ("format", pa.string()),
-        ("content_hash", pa.string()),
-        ("size", pa.int64()),
-        ("title", pa.string()),
-        ("metadata", pa.string()),
-        ("chunk_count", pa.int32()),
-        ("warnings", pa.list_(pa.string())),
-        *PROFILE,
-        *((name, pa.float64()) for name in _RATIOS),
-    ]
-)
-POSTINGS = pa.schema([("chunk_id", pa.string()), ("term", pa.string()), ("tf", pa.int32())])
 _OURS = re.compile(r"corpus(-\d{5,})?\.(jsonl|parquet)")
 
 
@@ -61,41 +39,31 @@ def _write_rows(snapshot: Snapshot, folder: Path, shard_rows: int | None) -> Non
         corpus_files = [
             stack.enter_context(closing(Shards(folder / name, open_file, shard_rows)))
             for name, open_file in (
-                ("corpus.jsonl", ChunkLines),
+                ("corpus.jsonl", lambda path: ChunkLines(path.open("wb"))),
                 ("corpus.parquet", lambda path: ParquetFile(path, chunks.CHUNKS)),
             )
         ]
         documents_file = stack.enter_context(
-            closing(ParquetFile(folder / "documents.parquet", DOCUMENTS))
+            closing(ParquetFile(folder / "documents.parquet", tables.DOCUMENTS.schema))
         )
         postings_file = stack.enter_context(
-            closing(ParquetFile(folder / "bm25-postings.parquet", POSTINGS, group_rows=2**20))
+            closing(
+                ParquetFile(
+                    folder / "bm25-postings.parquet", tables.POSTINGS.schema, group_rows=2**20
+                )
+            )
         )
         for window in documents.windows(snapshot):
-            documents_file.write(_profiled(window))
+            documents_file.write(tables.profiled(window))
             cited = chunks.cited(window, chunks.thin(window))
             whole = chunks.whole(snapshot, window, cited)
             for file in corpus_files:
                 file.write(whole)
-            found = postings.postings(snapshot, window, cited)
-            columns = [
-                cited["chunk_id"].take(found.chunk),
-                found.terms.take(found.term),
-                found.tf.astype(np.int32),
-            ]
-            postings_file.write(pa.table(columns, schema=POSTINGS))
-
-
-def _profiled(window: pa.Table) -> pa.Table:
-    profiles = [counts | ratios(counts) for counts in window["profile"].to_pylist()]
-    names = (*PROFILE.names, *_RATIOS)
-    return put(
-        window, **{n: pa.array([p[n] for p in profiles], DOCUMENTS.field(n).type) for n in names}
-    )
+            postings_file.write(tables.postings_of(snapshot, window, cited))
 
 
 def _write_statistics(snapshot: Snapshot, folder: Path) -> None:
-    totals, vocabulary = snapshot.version.totals, postings.vocabulary(snapshot).to_pydict()
+    totals, vocabulary = snapshot.version.totals, tables.vocabulary(snapshot).to_pydict()
     count = totals["chunks"]
     write_json(
         folder / "bm25-stats.json",
@@ -105,9 +73,6 @@ def _write_statistics(snapshot: Snapshot, folder: Path) -> None:
             "chunk_count": count,
             "average_length": bm25.average_length(totals["length"], count),
             "df": dict(zip(vocabulary["term"], vocabulary["df"], strict=True)),
-            "idf": {
-                term: bm25.idf(df, count)
-                for term, df in zip(vocabulary["term"], vocabulary["df"], strict=True)
-            },
+            "idf": dict(zip(vocabulary["term"], vocabulary["idf"], strict=True)),
         },
     )

@@ -23,9 +23,6 @@ _WRITERS: dict[str, Callable[[Path], RowWriter]] = {
 class _Lines(ChunkLines):
     """As in `corpus.jsonl`, after `change`."""
 
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file  # type: ignore[assignment]
-
     def write(self, rows: pa.Table) -> None:
         super().write(put(rows, metadata=rows["metadata"].fill_null("null")))
 

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Protocol
+from typing import IO, Any, Protocol
 
 import numpy as np
 import orjson
@@ -45,8 +45,8 @@ class ParquetFile:
 class ChunkLines:
     """Chunks as JSON lines. A float has the fewest digits that read back to the same 32 bits."""
 
-    def __init__(self, path: Path) -> None:
-        self._file = path.open("wb")
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
 
     def write(self, rows: pa.Table) -> None:
         for batch in rows.to_batches(_JSON_ROWS_AT_ONCE):
