@@ -41,7 +41,7 @@ def diff(store: Store, first: int, second: int) -> dict[str, Any]:
                 for name, number in changes.count(found).items()
                 if name not in ("scanned", "skipped")
             },
-            "settings": _changed_settings(old.version, new.version),
+            "settings": changed_settings(old.version, new.version),
             "documents": items.to_pylist(),
             "chunks": {"added": _absent(has, had), "removed": _absent(had, has)},
             "entities": changed_entities(old, new),
@@ -98,7 +98,7 @@ def _absent(these: pa.Table, among: pa.Table) -> list[dict[str, Any]]:
     return list(these.filter(columns.rows_of(these["chunk_id"], among["chunk_id"]) < 0).to_pylist())
 
 
-def _changed_settings(old: Version, new: Version) -> dict[str, list[object]]:
+def changed_settings(old: Version, new: Version) -> dict[str, list[object]]:
     before, after = (version.recipe.settings.model_dump() for version in (old, new))
     return {
         f"{group}.{key}": [before[group].get(key), after[group].get(key)]

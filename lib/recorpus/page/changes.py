@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-import pyarrow as pa
 import pyarrow.compute as pc
 
-from recorpus.history.diff import _changed_settings
+from recorpus.history.diff import changed_settings
 from recorpus.plan.changes import between
-from recorpus.plan.retractions import covered
+from recorpus.plan.retractions import uncovered
 from recorpus.store.derived import HEADERS, REPEATS
 from recorpus.store.schemas import MANIFEST
 from recorpus.store.store import Snapshot, Store
@@ -49,7 +48,7 @@ def changes(store: Store, snapshot: Snapshot) -> Changes | None:
         if version.number - 1 not in store.version_rows["version"].to_pylist():
             return None
         previous = store.snapshot(version.number - 1)
-        before = previous.manifest.filter(~covered(previous.manifest, store.retractions))
+        before = uncovered(previous.manifest, store.retractions)
         earlier = previous.version
     items = between(before, snapshot.manifest, earlier.fingerprints, version.fingerprints)
     items = items.filter(~pc.field("status").isin(["unchanged", "error"]))
@@ -62,7 +61,7 @@ def changes(store: Store, snapshot: Snapshot) -> Changes | None:
             Change(**kind, count=len(rows), documents=rows[:_DOCUMENTS_LISTED].to_pylist())
         )
     groups.sort(key=lambda group: (-group.count, group.status, group.reason))
-    return Changes(_changed_settings(earlier, version), groups)
+    return Changes(changed_settings(earlier, version), groups)
 
 
 def savings(snapshot: Snapshot) -> list[Saving]:
@@ -73,12 +72,10 @@ def savings(snapshot: Snapshot) -> list[Saving]:
     texts = version.totals["chunks"] - (pc.sum(repeats["chunks"]).as_py() or 0) + len(repeats)
     found = [Saving("Files read", work["files_read"], files)]
     if recipe.embedder:
-        inputs = _distinct(snapshot.read(HEADERS)["input_hash"]) if recipe.header_tokens else texts
+        inputs = texts
+        if recipe.header_tokens:
+            inputs = len(snapshot.read(HEADERS)["input_hash"].unique())
         found.append(Saving("Chunks embedded", work["chunks_embedded"], inputs))
     if "extract" in recipe.models:
         found.append(Saving("Chunks searched for entities", work["chunks_extracted"], texts))
     return found
-
-
-def _distinct(values: pa.ChunkedArray) -> int:
-    return len(pc.unique(values))

@@ -40,26 +40,45 @@ def trace(store: Store, names: Collection[str]) -> dict[str, list[Lineage]]:
     """
     living: dict[str, Lineage] = {}
     everyone: list[Lineage] = []
-    previous = MANIFEST.schema.empty_table()
+    for change in _concerning(_moves(store), names).to_pylist():
+        name = f"{change['source']}/{change['path']}"
+        if change["status"] == "renamed":
+            living[name] = living.pop(f"{change['previous_source']}/{change['previous_path']}")
+        elif name not in living:
+            everyone.append(living.setdefault(name, Lineage()))
+        lineage = living.pop(name) if change["status"] == "deleted" else living[name]
+        if lineage.names[-1:] != [name]:
+            lineage.names.append(name)
+        lineage.contents.update(filter(None, [change["content_hash"]]))
+        lineage.events.append(
+            {key: change[key] for key in ("version", "source", "path", "status", "content_hash")}
+        )
+    return _by_name(everyone, names)
+
+
+def _moves(store: Store) -> pa.Table:
+    """What each version changed, oldest first."""
+    previous, found = MANIFEST.schema.empty_table(), []
     for number, manifest in manifests(store):
         moved = changes.between(previous, manifest, {}, {})
         moved = moved.filter(pc.not_equal(moved["status"], "unchanged"))
-        for change in moved.to_pylist():
-            name = f"{change['source']}/{change['path']}"
-            if change["status"] == "renamed":
-                living[name] = living.pop(f"{change['previous_source']}/{change['previous_path']}")
-            elif name not in living:
-                everyone.append(living.setdefault(name, Lineage()))
-            lineage = living.pop(name) if change["status"] == "deleted" else living[name]
-            if lineage.names[-1:] != [name]:
-                lineage.names.append(name)
-            lineage.contents.update(filter(None, [change["content_hash"]]))
-            lineage.events.append(
-                {"version": number}
-                | {key: change[key] for key in ("source", "path", "status", "content_hash")}
-            )
+        found.append(columns.put(moved, version=pa.repeat(number, len(moved))))
         previous = manifest
-    return _by_name(everyone, names)
+    return pa.concat_tables(found)
+
+
+def _concerning(moves: pa.Table, names: Collection[str]) -> pa.Table:
+    """The moves of some names, and of all that a chain of renames joins to them."""
+    renames = moves.filter(pc.equal(moves["status"], "renamed"))
+    origins = pa.table({"source": renames["previous_source"], "path": renames["previous_path"]})
+    joined: set[str] = set()
+    added = set(names)
+    while added:
+        joined |= added
+        touching = columns.named(renames, added) | columns.named(origins, added)
+        ends = (columns.names(end.filter(touching)).to_pylist() for end in (renames, origins))
+        added = set().union(*ends) - joined
+    return moves.filter(columns.named(moves, joined))
 
 
 def _by_name(everyone: Sequence[Lineage], names: Collection[str]) -> dict[str, list[Lineage]]:

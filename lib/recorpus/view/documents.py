@@ -5,9 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from recorpus.plan.columns import present, put, scatter
+from recorpus.plan.columns import kept, present, put, scatter
 from recorpus.store.schemas import DOCUMENTS
 from recorpus.store.store import Snapshot
 
@@ -17,7 +16,7 @@ _STORED = ["size", "title", "title_hash", "metadata", "chunks", "profile"]
 
 def live(snapshot: Snapshot) -> pa.Table:
     """The manifest without the files that failed."""
-    return snapshot.manifest.filter(pc.is_null(snapshot.manifest["error"]))
+    return kept(snapshot.manifest, ~present(snapshot.manifest["error"]))
 
 
 def windows(snapshot: Snapshot) -> Iterator[pa.Table]:
