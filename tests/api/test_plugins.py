@@ -1,5 +1,6 @@
 """Formats, embedders and extractors from a package that is really installed."""
 
+import os
 import shutil
 import sys
 from contextlib import contextmanager
@@ -9,7 +10,7 @@ import pyarrow as pa
 import pytest
 
 import recorpus
-from driver import MINILM, Project, counts
+from driver import MINILM, Project, counts, patched, sums
 from recorpus import formats, plugins
 from recorpus.formats import plugged
 from recorpus.machines import Machines
@@ -145,8 +146,28 @@ def test_doctor_finds_an_embedder_that_depends_on_its_batch(harbour):
     executor = harbour.machines.executor((recipe := recipe_for(harbour)).settings.workers)
     assert "same bits" in _invariance(recipe, executor)
     assert all(locate(model).is_dir() for model in recipe.models.values())
-    with pytest.raises(recorpus.RecorpusError, match="vectors depend on their batch"):
+    with pytest.raises(recorpus.RecorpusError, match="vectors depend on their batch") as raised:
         _invariance(recipe_for(harbour, "embed.model=plugin:sociable"), executor)
+    assert "plugin:sociable" in str(raised.value) and "fp32" not in str(raised.value)
+
+
+def test_verify_compares_a_plug_ins_vectors_from_other_hardware_by_cosine(harbour):
+    harbour.run()
+    other = "from recorpus.models import devices; devices.hardware = lambda device: 'Another'"
+    env = patched(harbour.root, other)
+    env["PYTHONPATH"] += os.pathsep + str(Path(sys.modules["cards"].__file__).parent)
+    result = harbour.json("verify", env=env)
+    assert result["other_hardware"][1] == "Another" and result["lowest_cosine"] > 0.9999
+
+
+def test_a_store_is_read_where_its_plug_ins_are_not_installed(harbour):
+    harbour.run()
+    harbour.retract("note.md")
+    assert harbour.json("status")["documents"] == 1  # A command's path lacks the test's packages.
+    harbour.cli("export", out := harbour.root / "out", "--version", 1)
+    assert sums(out) == sums(harbour.export(1))
+    assert "tug.CARD" in harbour.cli("search", "green", "--mode=bm25").out
+    assert "hashing is not installed" in harbour.cli("search", "green", code=2).err
 
 
 def test_documents_outlive_their_plug_in_until_they_are_given_up(harbour, site):

@@ -78,11 +78,15 @@ def test_the_feed_follows_models_and_headers_and_survives_a_purge(project):
     for first in exports:
         for second in set(exports) - {0}:
             assert_leads(project, first, second, exports)
+    project.write("c.md", document("wolverines"))
+    project.run()
+    project.retract("c.md")
     project.purge("b.md")
+    assert {row["path"] for row in changes(project, 5, 3)} == {"a.md", None}
     left = [row for row in exports[3] if row["path"] == "a.md"]
     assert_leads(project, 0, 3, {0: [], 3: left})
-    assert {row["path"] for row in changes(project, 3, 5)} == {"a.md"}
-    assert "purge" in project.cli("diff", 3, 5, "--chunks").err
+    assert {row["path"] for row in changes(project, 3, 7)} == {"a.md"}
+    assert "purge" in project.cli("diff", 3, 7, "--chunks").err
 
 
 def test_only_changed_documents_are_looked_at(project, monkeypatch):

@@ -101,6 +101,7 @@ def test_a_rollback_neither_forgets_a_sink_nor_brings_one_back(feeding):
         "secret_env=hunter2",
         "password=hunter2",
         "options.api_key=hunter2",
+        "options.dsn=mysql://me:hunter2@localhost/db",
     ],
 )
 def test_a_secret_is_refused_and_not_repeated(setting):

@@ -139,10 +139,10 @@ def test_a_bucket_is_polled(project, bucket):
 
 def test_a_sink_that_is_behind_is_named_once_and_retried(project):
     project.write("a.md", "Alpha.")
-    project.run()
+    project.run("sinks.old.kind=lancedb", f"sinks.old.url={project.root}/old")
     (blocked := project.root / "blocked").write_text("")
     sink = ("--set=sinks.copy.kind=lancedb", f"--set=sinks.copy.url={blocked}/lance")
-    with watching(project, *sink) as watch:
+    with watching(project, *sink, "--set=sinks.old=none") as watch:
         assert watch.report()["sinks"][0]["behind"]
         watch.await_runs(1)
         blocked.unlink()

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from recorpus.plan.columns import Mask, aligned, mask, pick, present, put, rows_of, same, where
-from recorpus.plan.retractions import covered
+from recorpus.plan.retractions import covered, uncovered
 from recorpus.store.derived import HEADERS
 from recorpus.store.schemas import MANIFEST, MENTIONS, SCHEMAS, VECTORS
 from recorpus.store.store import Snapshot
@@ -33,10 +33,8 @@ def batches(old: Snapshot | None, new: Snapshot) -> Iterator[pa.RecordBatch]:
     Give `old` as it was published, from `Store.snapshot`: whoever holds it may hold documents that
     have been retracted since, and needs their chunks deleted.
     """
-    retractions = new.store.retractions
     before = documents.live(old) if old else MANIFEST.schema.empty_table()
-    after = documents.live(new)
-    after = after.filter(~covered(after, retractions))
+    after = uncovered(documents.live(new), new.store.retractions)
     if old and not _restaged(old, new):
         before, after = _differing(before, after), _differing(after, before)
 
@@ -87,7 +85,8 @@ def _changes(old: Snapshot, before: pa.Table, new: Snapshot, after: pa.Table) ->
     had, has = documents.documents(old, before), documents.documents(new, after)
     was, now = chunks.cited(had, chunks.thin(had)), chunks.cited(has, chunks.thin(has))
     if len(gone := was.filter(rows_of(was["chunk_id"], now["chunk_id"]) < 0)):
-        hidden = covered(had, new.store.retractions)[np.asarray(gone["document"])]
+        # `new` may be a private copy, which has no retraction list.
+        hidden = covered(had, old.store.retractions)[np.asarray(gone["document"])]
         bare = deletes(gone["chunk_id"])
         yield put(bare, **{key: where(hidden, bare[key], gone[key]) for key in ("source", "path")})
 

@@ -10,6 +10,7 @@ from recorpus.errors import UsageError
 from recorpus.machines import Machines
 from recorpus.options import Options
 from recorpus.plan import columns
+from recorpus.recipe.sinks import REMOVED
 from recorpus.report import Report
 from recorpus.run import run
 from recorpus.store.schemas import TEXTS
@@ -22,8 +23,11 @@ _CHUNK = ["ordinal", "chunk_id", "text_hash", "section", "start", "end", "tokens
 
 def explain(store: Store, path: str) -> dict[str, Any]:
     snapshot, report = store.snapshot(), Report()
+    # Sinks decide nothing about a document, and their clients may not be installed here.
+    no_sinks = [f"sinks.{name}={REMOVED}" for name in snapshot.version.recipe.settings.sinks]
+    options = Options(overrides=no_sinks, dry_run=True, allow_mass_delete=True)
     with Machines() as machines:
-        run(store, Options(dry_run=True, allow_mass_delete=True), report, machines)
+        run(store, options, report, machines)
     known = {*columns.names(report.changes).to_pylist(), *lineage.known_names(store)}
     sources = snapshot.version.recipe.settings.sources
     name, *others = names.resolve(

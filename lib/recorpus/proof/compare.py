@@ -14,7 +14,7 @@ from recorpus.store.schemas import MENTIONS, TERMS, VECTORS
 from recorpus.store.store import Snapshot
 from recorpus.view import chunks, documents
 
-LEAST_COSINE = {"fp32": 0.9999, "bf16": 0.99, "fp16": 0.99, "int8": 0.98}
+LEAST_COSINE = {"fp32": 0.9999, "bf16": 0.99, "fp16": 0.99, "int8": 0.98, "plugin": 0.98}
 _DOCUMENT_FIELDS = ("format", "size", "title", "metadata", "chunk_count", "warnings", "profile")
 _DOCUMENTS_AT_ONCE = 2_000
 

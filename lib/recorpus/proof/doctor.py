@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from recorpus.corpus.engine import Engine
+from recorpus.deliver.sinks.kinds import check_places
 from recorpus.errors import DamagedStore, RecorpusError, Unreadable
 from recorpus.models.identity import locate
 from recorpus.options import Options
@@ -17,12 +18,15 @@ from recorpus.recipe.resolve import Recipe, resolve
 from recorpus.recipe.settings import Settings
 from recorpus.sources import open_source, scan
 from recorpus.store.location import Location
+from recorpus.store.schemas import MENTIONS, REDACTIONS, VECTORS
 from recorpus.store.store import Store
 from recorpus.upkeep.erasure import UNFINISHED
 from recorpus.workers.executor import Executor
 from recorpus.workers.infer import require_same_code
 from recorpus.workers.probe import batch_dependence, stage_fingerprints
 from recorpus.workers.process import WorkerDied
+
+_GROUPS = {VECTORS.name: "embed", MENTIONS.name: "extract", REDACTIONS.name: "redact"}
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ def examine(store: Store, options: Options) -> Iterator[Finding]:
     try:
         last = store.latest.recipe if store.latest else None
         settings = compose(last.given if last else None, options)
+        check_places(settings, store.location.uri)
     except RecorpusError as error:
         yield Finding("settings", False, str(error))
         return
@@ -135,8 +140,15 @@ def _workers(recipe: Recipe, executor: Executor) -> str:
 def _invariance(recipe: Recipe, executor: Executor) -> str:
     placement = executor.placement
     if stages := executor.on_model(0, batch_dependence, recipe, placement).result():
+        advice = dict.fromkeys(_advice(recipe, _GROUPS[stage]) for stage in stages)
         raise RecorpusError(
             f"On this {placement.device}, {' and '.join(stages)} depend on their batch, so runs "
-            "would drift from a rebuild. Use precision fp32, which runs one text at a time."
+            f"would drift from a rebuild. {' '.join(advice)}"
         )
     return f"a text gives the same bits alone and in a batch, on the {placement.device}"
+
+
+def _advice(recipe: Recipe, group: str) -> str:
+    if (choice := getattr(recipe.settings, group)).is_plugin:
+        return f"The author of {choice.model} can mend that by computing each text on its own."
+    return "Use precision fp32, which runs one text at a time."

@@ -23,7 +23,6 @@ from recorpus.proof.compare import Comparison, Difference
 from recorpus.report import Report
 from recorpus.run import run
 from recorpus.store.store import Snapshot, Store
-from recorpus.upkeep.republish import with_sinks
 from recorpus.view import chunks, documents
 
 _REMEDIES = {
@@ -98,7 +97,7 @@ def _rebuilt(
     scratch: str | None,
 ) -> Iterator[Snapshot]:
     """A cluster cannot reach a temporary folder, so it is used only with a `scratch` place."""
-    recipe = with_sinks(snapshot.version.recipe, {})
+    recipe = snapshot.version.recipe.with_sinks({})
     with tempfile.TemporaryDirectory(prefix="recorpus-") as folder:
         config = Path(folder, "recipe.toml")
         config.write_text((recipe if scratch else recipe.on_this_machine()).to_toml(), "utf-8")

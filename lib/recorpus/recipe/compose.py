@@ -43,6 +43,10 @@ def compose(remembered: Settings | None, options: Options) -> Settings:
     return settings
 
 
+def removes_sink(override: str) -> bool:
+    return REMOVED in _group(_parse(override), "sinks").values()
+
+
 def normal_uri(uri: str, base: Path = Path()) -> str:
     """One spelling for each place, so that it compares equal from any working directory."""
     if uri.startswith(s3.SCHEME):

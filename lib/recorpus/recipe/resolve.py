@@ -13,6 +13,7 @@ from recorpus.formats import plugged
 from recorpus.models.extractor import DEFAULT_SCHEMA, Schema
 from recorpus.models.identity import Model, identify, identify_plugin
 from recorpus.recipe.settings import NO_MODEL, Corpus, ModelChoice, Settings, Workers
+from recorpus.recipe.sinks import Sink
 from recorpus.recipe.validate import validate
 from recorpus.text.redaction import PATTERN_TYPES
 
@@ -72,6 +73,12 @@ class Recipe:
         """The same output, with no cluster."""
         local = {"workers": Workers(executor="local"), "corpus": Corpus(engine="embedded")}
         return dataclasses.replace(self, settings=self.settings.model_copy(update=local))
+
+    def with_sinks(self, sinks: dict[str, Sink]) -> Self:
+        given, settings = (
+            each.model_copy(update={"sinks": sinks}) for each in (self.given, self.settings)
+        )
+        return dataclasses.replace(self, given=given, settings=settings)
 
     def to_json(self) -> dict[str, Any]:
         return {

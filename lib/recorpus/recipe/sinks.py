@@ -40,15 +40,16 @@ class Sink(BaseModel):
     @field_validator("url")
     @classmethod
     def _keep_secrets_out_of_url(cls, url: str) -> str:
-        if _SECRET_IN_URL.search(url) or _SECRET_IN_URL.search(unquote(url.partition("?")[2])):
+        if _holds_secret(url):
             raise ValueError(_USE_THE_ENVIRONMENT)
         return url
 
     @field_validator("options")
     @classmethod
     def _keep_secrets_out_of_options(cls, options: dict[str, object]) -> dict[str, object]:
-        if any(re.fullmatch(_SECRET, key, re.IGNORECASE) for key in options):
-            raise ValueError(_USE_THE_ENVIRONMENT)
+        for key, value in options.items():
+            if re.fullmatch(_SECRET, key, re.IGNORECASE) or _holds_secret(str(value)):
+                raise ValueError(_USE_THE_ENVIRONMENT)
         return options
 
     @property
@@ -59,6 +60,10 @@ class Sink(BaseModel):
     @property
     def folder(self) -> str | None:
         return self.url if is_folder(self.kind, self.url) else None
+
+
+def _holds_secret(url: str) -> bool:
+    return any(map(_SECRET_IN_URL.search, (url, unquote(url.partition("?")[2]))))
 
 
 def is_folder(kind: object, url: str) -> bool:

@@ -1,8 +1,8 @@
 """A recipe that `init` wrote and a run was not given. Its redaction would be off, unnoticed."""
 
 import dataclasses
+import json
 from pathlib import Path
-from typing import Any
 
 from recorpus.errors import RecorpusError, UsageError
 from recorpus.options import Options
@@ -21,19 +21,27 @@ def refuse_unread(file: Path, remembered: Settings | None, options: Options, com
     given = _keys(remembered, dataclasses.replace(options, config=file))
     if given == without:
         return
-    names = sorted(key for key in given | without if given.get(key) != without.get(key))
-    differing = f" ({', '.join(names)})" if given and without else ""
+    # Both values are shown, since it may be the file that is stale and would end a redaction.
+    differences = [
+        f" It has {key} = {given.get(key, 'nothing')}, not {without.get(key, 'nothing')}."
+        for key in sorted(given | without)
+        if given and without and given.get(key) != without.get(key)
+    ]
     raise UsageError(
-        f"{file} has settings that this run would not use{differing}, so nothing was done. "
-        f"To use them, add --config: `{command}`. To go without them, rename the file."
+        f"{file} has settings that this run would not use, so nothing was done."
+        f"{''.join(differences)} To use the file's, add --config: `{command}`. To go without "
+        "them, rename the file, or let `init --force` write the store's settings to it."
     )
 
 
-def _keys(remembered: Settings | None, options: Options) -> dict[str, Any]:
+def _keys(remembered: Settings | None, options: Options) -> dict[str, str]:
     """Empty if the settings are wrong, which the run that uses them will explain."""
     try:
         settings = compose(remembered, dataclasses.replace(options, relocate=True))
     except RecorpusError:
         return {}
-    groups = settings.model_dump().items()
-    return {f"{group}.{key}": value for group, keys in groups for key, value in keys.items()}
+    return {
+        f"{group}.{key}": json.dumps(value, sort_keys=True)
+        for group, keys in settings.model_dump(exclude_none=True).items()
+        for key, value in keys.items()
+    }

@@ -1,6 +1,5 @@
 """Rollback and retraction: a new version made from a retained one, with no file read."""
 
-import dataclasses
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
@@ -13,8 +12,6 @@ from recorpus.machines import Machines
 from recorpus.plan import changes, columns, retractions
 from recorpus.progress import Progress
 from recorpus.publish import Draft, publish
-from recorpus.recipe.resolve import Recipe
-from recorpus.recipe.sinks import Sink
 from recorpus.sources import open_source
 from recorpus.store.schemas import RETRACTIONS
 from recorpus.store.store import Snapshot, Store
@@ -85,13 +82,6 @@ def with_documents(
     )
 
 
-def with_sinks(recipe: Recipe, sinks: dict[str, Sink]) -> Recipe:
-    given, settings = (
-        s.model_copy(update={"sinks": sinks}) for s in (recipe.given, recipe.settings)
-    )
-    return dataclasses.replace(recipe, given=given, settings=settings)
-
-
 def republish(
     writer: Writer,
     machines: Machines,
@@ -102,7 +92,7 @@ def republish(
     *,
     held: bool,
 ) -> Version:
-    manifest = base.manifest.filter(~retractions.covered(base.manifest, retracted))
+    manifest = retractions.uncovered(base.manifest, retracted)
     latest, version = writer.store.snapshot(), base.version
     counts = changes.count(
         changes.between(
@@ -110,6 +100,6 @@ def republish(
         )
     )
     # Sinks are where the corpus goes and no part of it, so they are not rolled back.
-    recipe = with_sinks(version.recipe, latest.version.recipe.settings.sinks)
+    recipe = version.recipe.with_sinks(latest.version.recipe.settings.sinks)
     draft = Draft(manifest, retracted, recipe, version.fingerprints, {**audit, **counts}, held=held)
     return publish(writer, machines, draft, progress)

@@ -11,7 +11,7 @@ from recorpus.errors import RecorpusError, UsageError
 from recorpus.machines import Machines
 from recorpus.options import Options
 from recorpus.progress import Event, Progress
-from recorpus.recipe.compose import compose
+from recorpus.recipe.compose import compose, removes_sink
 from recorpus.report import Report
 from recorpus.run import run
 from recorpus.store.store import Store
@@ -64,10 +64,7 @@ class Watch:
         except Exception as error:  # A library's own error may pass too, such as a lost connection.
             report.error = repr(error)
             return report
-        # Left on, these would switch a guard off for every change to come.
-        self._options = dataclasses.replace(
-            self._options, allow_mass_delete=False, relocate=False, release=False
-        )
+        self._options = _lasting(self._options)
         return report
 
     def _follow(self, store: Store, trigger: Trigger) -> None:
@@ -85,3 +82,15 @@ class Watch:
             machines.warm(store.snapshot().version.recipe, store.location.uri)
         except Exception as error:  # The first run that needs them reports it in full.
             self._news.warn(f"The models are not loaded ahead: {error}")
+
+
+def _lasting(options: Options) -> Options:
+    """For the runs after the first that succeeds.
+
+    A flag that stayed on would switch a guard off for every change to come. A sink can be removed
+    only once, unless a file brings it back each time.
+    """
+    overrides = [each for each in options.overrides if options.config or not removes_sink(each)]
+    return dataclasses.replace(
+        options, overrides=overrides, allow_mass_delete=False, relocate=False, release=False
+    )

@@ -22,7 +22,9 @@ _REWRITING = ("purge", "repair")
 
 
 class CatchUp:
-    def __init__(self, store: Store, watchdog: Watchdog) -> None:
+    def __init__(self, store: Store, watchdog: Watchdog, *, suspect: bool) -> None:
+        """A `suspect` sink may hold other rows than its cursor says."""
+        self._suspect = suspect
         self._store, self._watchdog, self._new = store, watchdog, store.snapshot()
         self.total = self._new.version.totals["chunks"]
         self.sent: Counter[str] = Counter()
@@ -32,8 +34,8 @@ class CatchUp:
         found = Cursor.found(target, self._store.location.uri)
         self._watchdog.rest()
         wanted = Cursor.wanted(target, self._new, found.dimensions if found else 0)
-        earlier = self._known(found) if found else None
-        erasing = earlier is None and self._ever_purged()
+        earlier = self._known(found) if found and not self._suspect else None
+        erasing = earlier is None and (self._ever_purged() or bool(found and _redaction(self._new)))
         if not found or found.layout != wanted.layout or self._has_first_vectors(found):
             wanted = Cursor.wanted(target, self._new, _dimensions(self._new))
             rows = self._sending(feed.batches(None, self._new))
@@ -59,7 +61,7 @@ class CatchUp:
         self._save(target, wanted.text())
 
     def _known(self, found: Cursor) -> list[Snapshot] | None:
-        """The cursor's other versions, if the store has them just as they were delivered."""
+        """The cursor's other versions, if their feeds are all that the sink needs."""
         rows = self._store.version_rows.select(["version", "digest", "audit"]).to_pylist()
         kept = {str(row["version"]): row["digest"] for row in rows}
         if not found.versions or not found.versions.items() <= kept.items():
@@ -67,7 +69,11 @@ class CatchUp:
         numbers = sorted(map(int, found.versions))
         if any(row["version"] > numbers[0] and _command(row) in _REWRITING for row in rows):
             return None
-        return [self._store.snapshot(n) for n in numbers if n != self._new.version.number]
+        earlier = [self._store.snapshot(n) for n in numbers if n != self._new.version.number]
+        # Text that is now redacted must also go from what the database keeps of deleted rows.
+        if (now := _redaction(self._new)) and any(_redaction(old) != now for old in earlier):
+            return None
+        return earlier
 
     def _ever_purged(self) -> bool:
         audits = self._store.version_rows.select(["audit"]).to_pylist()
@@ -103,6 +109,10 @@ class CatchUp:
 
 def _command(row: dict[str, str]) -> object:
     return json.loads(row["audit"]).get("command")
+
+
+def _redaction(snapshot: Snapshot) -> str:
+    return snapshot.version.fingerprints["redaction"]
 
 
 def _dimensions(snapshot: Snapshot) -> int:

@@ -8,6 +8,7 @@ from recorpus.deliver import feed
 from recorpus.deliver.sinks import standing
 from recorpus.deliver.sinks.catch_up import CatchUp
 from recorpus.deliver.sinks.watchdog import SinkFailed, Watchdog
+from recorpus.errors import StoreBusy
 from recorpus.progress import Progress
 from recorpus.recipe.sinks import Sink
 from recorpus.store.writer import Writer
@@ -61,7 +62,8 @@ def _deliver(
         return last, Counter()
 
     watchdog = Watchdog(name, sink, writer.lease.check)
-    work, shown = CatchUp(writer.store, watchdog), 0
+    suspect = last.get("suspect", False)
+    work, shown = CatchUp(writer.store, watchdog, suspect=suspect), 0
 
     def tick() -> None:
         nonlocal shown
@@ -73,7 +75,11 @@ def _deliver(
         note = done | {"stamp": standing.stamp(sink)}
     except SinkFailed as error:
         reached = last.get("version") if last.get("place") == place else None
-        note = done | {"version": reached, "error": str(error)}
+        note = done | {"version": reached, "error": str(error), "suspect": suspect}
+    try:
+        writer.lease.check()
+    except StoreBusy:  # A request of ours may have landed after the next holder's delivery.
+        note |= {"error": "a run stalled while it delivered", "suspect": True}
     for message in watchdog.notices:
         progress.notice(f"The sink {name}: {message}.")
     return note, work.sent

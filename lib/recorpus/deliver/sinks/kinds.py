@@ -1,16 +1,19 @@
 """The kinds of sink, and what can be known to be wrong with one before it is reached."""
 
 import importlib
+import os
 import re
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from recorpus import plugins
+from recorpus import plugins, s3
 from recorpus.deliver.sinks.target import Target
 from recorpus.errors import UsageError
 from recorpus.recipe.settings import Settings
 from recorpus.recipe.sinks import Sink
+from recorpus.store.schemas import TABLES
+from recorpus.store.writer import SCRATCH
 
 
 @dataclass(frozen=True)
@@ -48,13 +51,20 @@ def target_class(kind: str) -> type[Target]:
 
 def check_sinks(settings: Settings, store_uri: str) -> None:
     """Imports no client, since every run does this."""
-    tables: dict[tuple[str, str], str] = {}
     for name, sink in settings.sinks.items():
         check_sink(name, sink)
+    check_places(settings, store_uri)
+
+
+def check_places(settings: Settings, store_uri: str) -> None:
+    tables: dict[tuple[str, str], str] = {}
+    for name, sink in settings.sinks.items():
         if (other := tables.setdefault((sink.url, sink.table), name)) != name:
             raise UsageError(f"The sinks {other} and {name} name the same table.")
-        if sink.folder and not Path(sink.folder).is_relative_to(store_uri):
-            _refuse_folder_in_source(name, Path(sink.folder), settings)
+        if sink.folder or sink.url.startswith(s3.SCHEME):
+            place = Path(os.path.realpath(sink.url) if sink.folder else sink.url)
+            if clash := _clash(place, settings, store_uri):
+                raise UsageError(f"Setting sinks.{name}.url: {sink.url} {clash}")
 
 
 def check_sink(name: str, sink: Sink) -> None:
@@ -73,12 +83,18 @@ def check_sink(name: str, sink: Sink) -> None:
         raise UsageError(f"Setting sinks.{name}.options: {sink.kind} takes none.")
 
 
-def _refuse_folder_in_source(name: str, folder: Path, settings: Settings) -> None:
+def _clash(place: Path, settings: Settings, store_uri: str) -> str | None:
+    if place.is_relative_to(store_uri):
+        inside = place.relative_to(store_uri).parts
+        if inside and inside[0] not in (*TABLES, SCRATCH.rstrip("/")):
+            return None
+        return "is one of the store's own folders, which recorpus clears out. Choose another."
     for source in settings.sources.values():
-        if folder.is_relative_to(source.uri) and not any(
-            part.startswith(".") for part in folder.relative_to(source.uri).parts
+        if place.is_relative_to(source.uri) and not any(
+            part.startswith(".") for part in place.relative_to(source.uri).parts
         ):
-            raise UsageError(
-                f"Setting sinks.{name}.url: {folder} lies in a source, so its files would be read "
-                "as documents. Choose a folder outside it, or a hidden one."
+            return (
+                "lies in a source, so its files would be read as documents. Choose a folder "
+                "outside it, or a hidden one."
             )
+    return None

@@ -63,9 +63,8 @@ class Qdrant(Target):
         if self._noted(new).get(MARK) != cursor:
             self._client.delete_collection(new)
             raise RuntimeError("this Qdrant keeps no collection metadata; it needs 1.16 or later")
-        if (
-            not self.settings.folder
-        ):  # Made first, so that the vector index takes them into account.
+        if not self.settings.folder:
+            # Made before the points, so that the vector index takes them into account.
             added = self._client.get_collection(old).payload_schema if old else {}
             indexes = {key: index.params or index.data_type for key, index in added.items()}
             for key, schema in (_INDEXES | indexes).items():

@@ -67,7 +67,7 @@ class Target(ABC):
         """Ours, in any order, as they really are. `metadata` may be JSON text or its value."""
 
     def erase(self) -> None:  # noqa: B027
-        """After a purge: drop what the database itself keeps of deleted rows."""
+        """After a purge or new redaction: drop what the database itself keeps of deleted rows."""
 
     def close(self) -> None:  # noqa: B027
         pass

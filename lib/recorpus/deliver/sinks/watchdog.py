@@ -107,6 +107,7 @@ class Watchdog:
     def _described(self, error: BaseException) -> str:
         """Later lines are where databases quote the row at fault."""
         text = str(error).strip().partition("\n")[0] or type(error).__name__
-        if secret := self._sink.secret:
-            text = text.replace(secret, "***")
+        # A library quotes a secret that it cannot send, with its line end or the like escaped.
+        for word in (self._sink.secret or "").split():
+            text = text.replace(word, "***").replace(repr(word)[1:-1], "***")
         return text[:_LONGEST_MESSAGE]
