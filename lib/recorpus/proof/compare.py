@@ -104,15 +104,8 @@ class Comparison:
         names = [name for name in ours.schema.names if not name.endswith("_hardware")]
         for name in sorted(names, key=lambda name: name != "text"):
             rows = np.ones(len(ours), bool)
-            if (
-                self._stored.version.recipe.header_tokens
-                and not self._whole
-                and name in ("header", "embedding")
-            ):
-                # A header depends on the whole graph, so in a sample it may rightly differ.
-                rows = same(ours["header"], theirs["header"])
             if (hardware := f"{name}_hardware") in ours.schema.names:
-                foreign = rows & ~same(ours[hardware], theirs[hardware])
+                foreign = ~same(ours[hardware], theirs[hardware])
                 if foreign.any():
                     at = int(foreign.argmax())
                     self.other_hardware = ours[hardware][at].as_py(), theirs[hardware][at].as_py()
