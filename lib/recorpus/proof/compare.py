@@ -14,7 +14,7 @@ from recorpus.store.schemas import MENTIONS, TERMS, VECTORS
 from recorpus.store.store import Snapshot
 from recorpus.view import chunks, documents
 
-LEAST_COSINE = {"fp32": 0.9999, "bf16": 0.99, "fp16": 0.99, "int8": 0.98}
+LEAST_COSINE = {"fp32": 0.9999, "bf16": 0.99, "fp16": 0.99, "int8": 0.98, "plugin": 0.98}
 _DOCUMENT_FIELDS = ("format", "size", "title", "metadata", "chunk_count", "warnings", "profile")
 _DOCUMENTS_AT_ONCE = 2_000
 
@@ -104,15 +104,8 @@ class Comparison:
         names = [name for name in ours.schema.names if not name.endswith("_hardware")]
         for name in sorted(names, key=lambda name: name != "text"):
             rows = np.ones(len(ours), bool)
-            if (
-                self._stored.version.recipe.header_tokens
-                and not self._whole
-                and name in ("header", "embedding")
-            ):
-                # A header depends on the whole graph, so in a sample it may rightly differ.
-                rows = same(ours["header"], theirs["header"])
             if (hardware := f"{name}_hardware") in ours.schema.names:
-                foreign = rows & ~same(ours[hardware], theirs[hardware])
+                foreign = ~same(ours[hardware], theirs[hardware])
                 if foreign.any():
                     at = int(foreign.argmax())
                     self.other_hardware = ours[hardware][at].as_py(), theirs[hardware][at].as_py()
