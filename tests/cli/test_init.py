@@ -94,7 +94,7 @@ def test_a_run_that_would_pass_over_the_edited_file_is_refused(project, command,
     redacting_recipe(project, encoding)
     said = project.cli(command, "source", cwd=project.root, code=2).err
     assert f"`recorpus {command} source --config recorpus.toml --store " in said
-    assert "(redact.types)" in said or encoding == "utf-16"
+    assert 'redact.types = ["email"], not []' in said or encoding == "utf-16"
     assert not project.store.exists
 
 
