@@ -17,9 +17,10 @@ from recorpus.options import Options
 from recorpus.recipe.comments import COMMENTS, EXAMPLES
 from recorpus.recipe.compose import compose, normal_uri
 from recorpus.recipe.settings import Settings
+from recorpus.recipe.unread import MARK
 
-_HEAD = """\
-# A recorpus recipe. A run reads it only when you pass it with --config, so do that after each
+_HEAD = f"""\
+{MARK} you pass it with --config, so do that after each
 # edit. The store then remembers it, and a bare `recorpus run` repeats the last run.
 # A setting behind a # is open or unused, and the value that stands there is an example.
 """

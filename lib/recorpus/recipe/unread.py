@@ -9,13 +9,13 @@ from recorpus.options import Options
 from recorpus.recipe.compose import compose
 from recorpus.recipe.settings import Settings
 
-_MARK = b"# A recorpus recipe. A run reads it only when"
+MARK = "# A recorpus recipe. A run reads it only when"
 """How `init` begins a file. One of the same name that someone wrote may serve any purpose."""
 
 
 def refuse_unread(file: Path, remembered: Settings | None, options: Options, command: str) -> None:
     """`command` is the one that would read the file."""
-    if _MARK not in file.read_bytes().replace(b"\0", b""):  # An editor may have saved UTF-16.
+    if MARK.encode() not in file.read_bytes().replace(b"\0", b""):  # It may be saved as UTF-16.
         return
     without = _keys(remembered, options)
     given = _keys(remembered, dataclasses.replace(options, config=file))
