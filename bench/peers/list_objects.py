@@ -16,7 +16,7 @@ paginate = client.get_paginator("list_objects_v2").paginate
 
 
 def count(prefix: str) -> int:
-    return sum(len(page["Contents"]) for page in paginate(Bucket=bucket, Prefix=prefix))
+    return sum(page["KeyCount"] for page in paginate(Bucket=bucket, Prefix=prefix))
 
 
 if way == "parallel":
