@@ -35,4 +35,5 @@ $(BIN)/pip:
 
 .venv/.development: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/python -m compileall -q lib
 	touch $@ .venv/.installed

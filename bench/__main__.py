@@ -1,6 +1,7 @@
 """Runs recorpus and its peers on the same work. See README.md in this folder."""
 
 import argparse
+import compileall
 import importlib
 import sys
 import tempfile
@@ -10,6 +11,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import recorpus
 from bench import results, tables
 from bench.arena import Arena
 from bench.chart import chart
@@ -88,6 +90,8 @@ def main() -> int:
         show(options.results or RESULTS, options.chart)
         return 0
     isolate()
+    # As pip does for the peers. It leaves an editable install to Python, which may be told not to.
+    compileall.compile_dir(Path(recorpus.__file__).parent, quiet=1)
     if options.mode == "wide":
         contests = {f"wide {name}": partial(go_wide, name) for name in options.names}
     else:

@@ -21,6 +21,7 @@ SCRIPT = """
 import json, os, signal, sys, time
 import psutil, recorpus
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job has it ignored.
 print("started")
 def host():
     handlers = [signal.getsignal(n) for n in (signal.SIGINT, signal.SIGTERM)]

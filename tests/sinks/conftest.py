@@ -19,7 +19,7 @@ from psycopg.rows import dict_row
 from qdrant_client import QdrantClient, models
 
 from driver import EMBEDDING, Project
-from programs import require
+from programs import lacking, require
 
 FOREIGN = "f" * 32
 
@@ -28,6 +28,9 @@ FOREIGN = "f" * 32
 def postgres():
     """The folder of its socket. It refuses to be root, which in a user namespace it is not."""
     programs = Path(require("postgres")).resolve().parent
+    shared = subprocess.check_output([programs / "pg_config", "--sharedir"], text=True).strip()
+    if not Path(shared, "extension", "vector.control").exists():
+        lacking("pgvector")
     as_user = ["unshare", "--map-user=1000", "--map-group=1000"] * (os.geteuid() == 0)
     with tempfile.TemporaryDirectory(prefix="recorpus-pg-") as folder:
         data = ["-D", f"{folder}/data"]

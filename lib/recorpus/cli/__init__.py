@@ -71,6 +71,7 @@ def application(names: Iterable[str] = COMMANDS) -> typer.Typer:
 
 def main() -> None:
     os.environ.setdefault("RUST_LOG", "error")
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin as NumPy loads.
     invoked = [name for name in sys.argv[1:2] if name in COMMANDS]
     collect_seldom()
     application(invoked or COMMANDS)(prog_name="recorpus")

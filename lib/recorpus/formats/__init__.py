@@ -2,6 +2,6 @@
 
 from recorpus.formats.parsing import parse
 from recorpus.formats.plugged import format_of, parser_fingerprint
-from recorpus.formats.registry import FORMATS, Format, is_litter
+from recorpus.formats.registry import FORMATS, LITTER, Format, is_litter
 
-__all__ = ["FORMATS", "Format", "format_of", "is_litter", "parse", "parser_fingerprint"]
+__all__ = ["FORMATS", "LITTER", "Format", "format_of", "is_litter", "parse", "parser_fingerprint"]

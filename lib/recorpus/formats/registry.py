@@ -1,5 +1,6 @@
 """Which formats exist, which names they go by, and what decides each one's output."""
 
+import re
 import sys
 from dataclasses import dataclass
 from functools import cache
@@ -61,9 +62,12 @@ FORMATS: dict[str, Format] = {
 OCR_LIBRARIES = ("rapidocr", "onnxruntime", "pillow")
 
 _BY_SUFFIX = {suffix: name for name, spec in FORMATS.items() for suffix in spec.suffixes.split()}
-_LITTER_NAMES = {".ds_store", ".directory", ".localized", "desktop.ini", "ehthumbs.db", "thumbs.db"}
-_LITTER_STARTS = ("~$", ".~lock.", "._", ".#")
-_LITTER_ENDS = ("~", ".swp", ".swo", ".swx", ".tmp", ".crdownload", ".part", ":zone.identifier")
+LITTER = (
+    r"(^|/)(\.ds_store|\.directory|\.localized|desktop\.ini|(eh)?thumbs\.db|#([^/]*#)?)$"
+    r"|(^|/)(~\$|\.~lock\.|\._|\.#)[^/]*$"
+    r"|(~|\.sw[pox]|\.tmp|\.crdownload|\.part|:zone\.identifier)$"
+)
+"""Paths, in lower case, of the files that programs leave for themselves. Arrow can match it too."""
 
 
 def format_of(name: str) -> str | None:
@@ -78,13 +82,7 @@ def suffix_of(name: str) -> str:
 
 def is_litter(name: str) -> bool:
     """Whether a program left this file for itself. `name` has no folder in it."""
-    name = name.lower()
-    return (
-        name.startswith(_LITTER_STARTS)
-        or name.endswith(_LITTER_ENDS)
-        or name in _LITTER_NAMES
-        or name[:1] == name[-1:] == "#"
-    )
+    return bool(re.search(LITTER, name.lower().replace("\n", " ")))  # `$` would match before it.
 
 
 def parser_fingerprint(format: str, ocr: bool) -> str:

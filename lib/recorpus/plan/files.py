@@ -10,6 +10,7 @@ The result is the listing with these columns added:
 - `open`: whether its result must be looked up or made. The rest keep their manifest row.
 """
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -24,7 +25,6 @@ from recorpus.recipe.fingerprints import Reading
 from recorpus.sources.listing import LISTING, SIDECAR_SUFFIX
 
 SIDECAR = "metadata"
-_PATHS_AT_ONCE = 4096
 _NULL = pa.scalar(None, pa.string())
 
 
@@ -103,15 +103,15 @@ def _readable(files: pa.Table) -> Mask:
 
 
 def _kinds(paths: pa.ChunkedArray) -> tuple[pa.Array, pa.Array]:
-    seen: dict[tuple[str | None, str | None], int] = {}
-    codes = [
-        seen.setdefault(_kind(path), len(seen))
-        for first in range(0, len(paths), _PATHS_AT_ONCE)
-        for path in paths[first : first + _PATHS_AT_ONCE].to_pylist()
-    ]
-    rows = pa.array(codes, pa.int32())
-    format, why = (pa.array([kind[i] for kind in seen], pa.string()).take(rows) for i in (0, 1))
-    return format, why
+    """For all but a few names only the suffix counts, so each suffix is judged once."""
+    special = "|".join([formats.LITTER, r"(^|/)[^./]*$|(^|/)\.[^/]*$", re.escape(SIDECAR_SUFFIX)])
+    backwards = pc.split_pattern(pc.utf8_reverse(paths), ".", max_splits=1)
+    alike = pc.binary_join_element_wise("name", pc.utf8_reverse(pc.list_element(backwards, 0)), ".")
+    judged = pc.if_else(pc.match_substring_regex(pc.utf8_lower(paths), special), paths, alike)
+    distinct = pc.dictionary_encode(judged.combine_chunks())
+    kinds = list(map(_kind, distinct.dictionary.to_pylist()))
+    format, why = (pa.array([kind[i] for kind in kinds], pa.string()) for i in (0, 1))
+    return format.take(distinct.indices), why.take(distinct.indices)
 
 
 def _kind(path: str) -> tuple[str | None, str | None]:

@@ -41,18 +41,21 @@ def parse(contents: Sequence[Content], limits: "Formats") -> list[Parsed]:
 
 
 def _alone(content: Content, limits: "Formats") -> Parsed:
-    memory = f"formats.memory_mb ({limits.memory_mb} MB)"
+    megabytes = limits.memory_mb
     try:
         return _call([content], limits, limits.cpu_seconds)[0]
     except MemoryError:
-        return BadContent(f"parsing needs more than {memory}")
+        return BadContent(f"parsing needs more than formats.memory_mb ({megabytes} MB)")
     except WorkerDied as death:
         if death.signum == signal.SIGXCPU:
             return BadContent(
                 f"parsing takes more than formats.cpu_seconds ({limits.cpu_seconds} s)"
             )
         if death.signum in _CRASHES:
-            return BadContent(f"it crashes the {content[0]} parser, or needs more than {memory}")
+            return BadContent(
+                f"it crashes the {content[0]} parser, or needs more than formats.memory_mb "
+                f"({megabytes} MB)"
+            )
         return Unreadable(f"its parser was stopped: {death}")
 
 
