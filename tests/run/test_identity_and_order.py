@@ -34,6 +34,16 @@ def test_equal_names_in_two_folders_and_two_sources_are_separate_documents(proje
     assert len({chunk["chunk_id"] for chunk in chunks}) == 4
 
 
+def test_a_worker_parses_each_content_once_however_many_batches_hold_it(project, monkeypatch):
+    monkeypatch.setattr("recorpus.workers.reader._BATCH_BYTES", (1, 1))
+    for n in range(12):
+        project.write(f"{n:02}.md", article(n % 2))
+    for forced in (False, True):
+        work = project.run("workers.cpus=1", force=forced)["work"]
+        assert (work["files_read"], work["documents_parsed"]) == (12, 2)
+    project.assert_equals_rebuild()
+
+
 def test_odd_names_are_ingested_and_found_again_unchanged(project):
     names = [*ODD_NAMES, os.fsdecode(b"\xff.md"), os.fsdecode(b"caf\xe9/a.md")]
     for n, name in enumerate(names):

@@ -20,8 +20,8 @@ from recorpus.store.parquet import DataFile
 from recorpus.store.schemas import DOCUMENTS
 from recorpus.store.table import read_files
 from recorpus.workers.fetch import files_at, hash_files
+from recorpus.workers.parse import ReadJob
 from recorpus.workers.pipeline import Pipeline
-from recorpus.workers.read import ReadJob
 from recorpus.workers.reader import Reader
 
 Readings = Mapping[str, Reading]

@@ -1,25 +1,20 @@
 """The read task: hash a batch of files, and parse, redact and chunk those whose content is new."""
 
 import bisect
-import functools
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import pyarrow as pa
 
-from recorpus.errors import BadContent, Unreadable
+from recorpus.errors import BadContent
 from recorpus.formats.document import Document
 from recorpus.hashing import text_hash
 from recorpus.progress import Work
 from recorpus.recipe import fingerprints
-from recorpus.recipe.fingerprints import Reading
 from recorpus.recipe.resolve import Recipe
 from recorpus.startup import keep_arrow_from_pandas
 from recorpus.store import parquet
-from recorpus.store.keys import KeyIndex, as_keys
-from recorpus.store.location import Location
 from recorpus.store.parquet import DataFile
 from recorpus.store.row_hash import result_hash
 from recorpus.store.schemas import DOCUMENTS, TEXTS
@@ -27,30 +22,14 @@ from recorpus.text.chunking import Chunker
 from recorpus.text.flags import flags, hidden_spans
 from recorpus.text.profile import profile
 from recorpus.text.redaction import Redactor
-from recorpus.workers import sandbox
-from recorpus.workers.fetch import HASHES, File, fetch
-from recorpus.workers.infer import require_same_code
+from recorpus.workers.fetch import HASHES, File
+from recorpus.workers.parse import ReadJob, Row, handed_in, parse_files
 from recorpus.workers.stages import Kind, token_counter
 
-Row = dict[str, Any]
 Spans = Mapping[str, Sequence[tuple[int, int, str]]]
 """What the redaction model found, by the hash of each passage."""
-Sifted = tuple[Row, sandbox.Content | None]
-"""A row of `HASHES`, and the content if no result is stored for it."""
 FOUND = pa.schema([*TEXTS.schema, ("tokens", pa.int32()), ("kinds", pa.int8())])
 _CHARS_PER_TOKEN = 4
-_PARSED_AT_ONCE = 2**17
-
-
-@dataclass(frozen=True)
-class ReadJob:
-    recipe: Recipe
-    readings: Mapping[str, Reading]
-    location: Location
-    known: DataFile | None
-    """The keys of stored documents that these files may turn out to be."""
-    retracted: frozenset[str]
-    """Content that is hashed, and never parsed."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +75,7 @@ def survey_files(job: ReadJob, files: Sequence[File]) -> Survey:
         [texts.add(text, 0) for text in redactor.passages(parsed)]
         if isinstance(parsed, Document)
         else []
-        for _, parsed, _ in _parsed(job, files, work)
+        for _, parsed, _ in parse_files(job, files, work)
     ]
     return Survey(texts.table(), keys, work)
 
@@ -104,8 +83,8 @@ def survey_files(job: ReadJob, files: Sequence[File]) -> Survey:
 def read_files(job: ReadJob, files: Sequence[File], staging: str, spans: Spans) -> Read:
     keep_arrow_from_pandas()
     redactor, texts, work = fingerprints.redactor(job.recipe), _Texts(), Work()
-    hashes, documents = [], []
-    for found, parsed, result in _parsed(job, files, work):
+    hashes, documents, unseen = [], [], set()
+    for found, parsed, result in parse_files(job, files, work):
         hashes.append(found)
         if isinstance(parsed, BadContent):
             result |= {"error": str(parsed), "chunk_count": 0, "warnings": [], "chunks": []}
@@ -114,14 +93,18 @@ def read_files(job: ReadJob, files: Sequence[File], staging: str, spans: Spans) 
         elif redacted := _redacted(redactor, parsed, spans):
             result |= {"passages": redacted[1]} | _chunked(job.recipe, redacted[0], texts)
         else:
-            hashes[-1] = {"unreadable": "it changed while it was being read"}
+            unseen.add(found["content_hash"])
             continue
         documents.append(result | {"result_hash": result_hash(result)})
 
+    # Its copies in this batch were not parsed, and share its fate.
+    changed = {"unreadable": "it changed while it was being read"}
+    hashes = [changed if found.get("content_hash") in unseen else found for found in hashes]
     table, staged = texts.table(), None
     if len(table):
         size = parquet.write(job.location, staging, table.select(TEXTS.schema.names), "lz4")
         staged = DataFile(staging, size)
+    handed_in(job.name).update(document["document_key"] for document in documents)
     return Read(
         pa.Table.from_pylist(hashes, HASHES),
         pa.Table.from_pylist(documents, DOCUMENTS.schema),
@@ -129,66 +112,6 @@ def read_files(job: ReadJob, files: Sequence[File], staging: str, spans: Spans) 
         staged,
         work,
     )
-
-
-def _parsed(
-    job: ReadJob, files: Sequence[File], work: Work
-) -> Iterator[tuple[Row, Document | BadContent | None, Row]]:
-    """For each file: its row of `HASHES`, and if its content is new, that and its keys."""
-    for format in {file.format for file in files}:
-        require_same_code(fingerprints.reading(job.recipe, format), job.readings[format], format)
-    seen: set[tuple[str, str]] = set()
-    for group in _grouped(_sifted(job, files, work)):
-        new = {(found["content_hash"], each[0]): each for found, each in group if each}
-        new = {name: content for name, content in new.items() if name not in seen}
-        parsed = sandbox.parse(list(new.values()), job.recipe.settings.formats)
-        outcomes = dict(zip(new, parsed, strict=True))
-        for found, content in group:
-            if not content or (name := (found["content_hash"], content[0])) in seen:
-                yield found, None, {}
-            elif isinstance(outcome := outcomes[name], Unreadable):
-                yield {"unreadable": str(outcome)}, None, {}
-            else:
-                seen.add(name)
-                work.documents_parsed += 1
-                reading = job.readings[content[0]]
-                under = reading.bad if isinstance(outcome, BadContent) else reading.good
-                yield found, outcome, _keys(found["content_hash"], under, len(content[1]))
-
-
-def _sifted(job: ReadJob, files: Sequence[File], work: Work) -> Iterator[Sifted]:
-    known = _known(job.location, job.known)
-    for file, (found, data) in zip(files, fetch(job.recipe, files), strict=True):
-        work.files_read += data is not None
-        if data is None or file.retracted or found["content_hash"] in job.retracted:
-            yield found, None
-            continue
-        reading, content = job.readings[file.format], found["content_hash"]
-        stored = known and (reading.key(content) in known or reading.bad_key(content) in known)
-        yield found, None if stored else (file.format, data)
-
-
-def _grouped(files: Iterator[Sifted]) -> Iterator[list[Sifted]]:
-    """Small files together, and a large one alone."""
-    group: list[Sifted] = []
-    size = 0
-    for found, content in files:
-        more = len(content[1]) if content else 0
-        if group and size + more > _PARSED_AT_ONCE:
-            yield group
-            group, size = [], 0
-        group.append((found, content))
-        size += more
-    yield group
-
-
-def _keys(content: str, read_fingerprint: str, size: int) -> Row:
-    return {
-        "document_key": fingerprints.document_key(content, read_fingerprint),
-        "read_fingerprint": read_fingerprint,
-        "content_hash": content,
-        "size": size,
-    }
 
 
 def _redacted(
@@ -236,8 +159,3 @@ def _chunked(recipe: Recipe, document: Document, texts: _Texts) -> Row:
         "profile": profile(body),
         "warnings": document.warnings,
     }
-
-
-@functools.lru_cache(1)
-def _known(location: Location, file: DataFile | None) -> KeyIndex | None:
-    return KeyIndex(as_keys(parquet.read(location, file)[0])) if file else None

@@ -17,9 +17,10 @@ from recorpus.plan.columns import Rows
 from recorpus.store.lookup import Lookup
 from recorpus.store.schemas import REDACTIONS
 from recorpus.workers.fetch import HASHES, files_at
+from recorpus.workers.parse import ReadJob
 from recorpus.workers.pipeline import TASKS_PER_WORKER, Pipeline
 from recorpus.workers.process import WorkerDied
-from recorpus.workers.read import Read, ReadJob, Spans, Survey, read_files, survey_files
+from recorpus.workers.read import Read, Spans, Survey, read_files, survey_files
 
 _BATCH_FILES, _BATCH_BYTES = 1024, (2**17, 2**22)
 
