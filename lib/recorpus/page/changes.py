@@ -1,5 +1,6 @@
 """What a version changed, and the work that took beside a rebuild's."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -61,7 +62,7 @@ def changes(store: Store, snapshot: Snapshot) -> Changes | None:
             Change(**kind, count=len(rows), documents=rows[:_DOCUMENTS_LISTED].to_pylist())
         )
     groups.sort(key=lambda group: (-group.count, group.status, group.reason))
-    return Changes(changed_settings(earlier, version), groups)
+    return Changes(dict(_single_keys(changed_settings(earlier, version))), groups)
 
 
 def savings(snapshot: Snapshot) -> list[Saving]:
@@ -79,3 +80,14 @@ def savings(snapshot: Snapshot) -> list[Saving]:
     if "extract" in recipe.models:
         found.append(Saving("Chunks searched for entities", work["chunks_extracted"], texts))
     return found
+
+
+def _single_keys(settings: dict[str, list[object]]) -> Iterator[tuple[str, list[object]]]:
+    """A source or a sink is a table of keys, of which only some may differ."""
+    for name, values in settings.items():
+        if any(isinstance(value, dict) for value in values):
+            old, new = (value if isinstance(value, dict) else {} for value in values)
+            inner = {f"{name}.{key}": [old.get(key), new.get(key)] for key in sorted(old | new)}
+            yield from _single_keys(inner)
+        elif values[0] != values[1]:
+            yield name, values
