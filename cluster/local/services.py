@@ -52,7 +52,8 @@ class Services:
     def wait(self, name: str, is_up: Callable[[], object]) -> None:
         deadline = time.monotonic() + _PATIENCE_SECONDS
         while time.monotonic() < deadline and self.processes(name):
-            with suppress(OSError):
+            # While it starts, Spark's master answers with a page that is not JSON.
+            with suppress(OSError, ValueError):
                 if is_up():
                     return
             time.sleep(0.5)

@@ -70,7 +70,12 @@ def digest(folder: Path, names: Iterable[str]) -> str:
         hashes = [(name, _file_hash(folder / name)) for name in present]
     except OSError as error:
         raise UsageError(f"Cannot read the model in {folder}: {error}") from error
-    return hashlib.sha256(json.dumps(hashes).encode()).hexdigest()[:32]
+    return digest_of(hashes)
+
+
+def digest_of(value: object) -> str:
+    """Not by blake3, so that the models run on a machine that has only torch and transformers."""
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:32]
 
 
 def _matching(names: list[str], patterns: tuple[str, ...]) -> list[str]:

@@ -7,7 +7,6 @@ from typing import Any, Literal
 
 from recorpus import plugins
 from recorpus.errors import RecorpusError, UsageError
-from recorpus.hashing import fingerprint
 from recorpus.models import files, hub
 
 PLUGIN = "plugin:"
@@ -67,7 +66,7 @@ def identify_plugin(name: str, kind: Kind) -> Model:
     """`name` starts with `PLUGIN`. The tokenizer's digest is empty if the plug-in names none."""
     short, plugin = name.removeprefix(PLUGIN), _plugin(name, kind)
     if kind == "extractors":
-        return Model(name, None, fingerprint(name, plugin.fingerprint), "", max_tokens=2**31)
+        return Model(name, None, files.digest_of([name, plugin.fingerprint]), "", max_tokens=2**31)
     for size in ("dimensions", "max_tokens"):
         value = getattr(plugin, size, None)
         plugins.require(short, type(value) is int and value > 0, f"`{size}`: a positive int")
@@ -76,7 +75,7 @@ def identify_plugin(name: str, kind: Kind) -> Model:
         whole = Path(folder, "tokenizer.json").is_file()
         plugins.require(short, whole, "its `tokenizer` to be a folder with a tokenizer.json")
         tokenizer = files.digest(Path(folder), files.TOKENIZER)
-    digest = fingerprint(name, plugin.fingerprint, plugin.dimensions, tokenizer)
+    digest = files.digest_of([name, plugin.fingerprint, plugin.dimensions, tokenizer])
     return Model(name, None, digest, tokenizer, plugin.max_tokens)
 
 
