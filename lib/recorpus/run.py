@@ -69,8 +69,6 @@ def run(store: Store, options: Options, report: Report, machines: Machines) -> N
         if steps.changed:
             report.published(publish(writer, machines, steps.draft(), progress, pipeline))
         else:
-            if recipe != last:
-                writer.remember(recipe)
-                store.refresh()
+            writer.remember(recipe)
             report.outcome = "unchanged"
         report.sinks = deliver(writer, progress, published=report.outcome == "published")

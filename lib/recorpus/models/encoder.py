@@ -66,7 +66,7 @@ def load_encoder(
     """
     require_device(precision, device)
     config = files.read_json(folder / "config.json")
-    if device == "cpu" and is_standard(config) and any(folder.glob("model*.safetensors")):
+    if device == "cpu" and has_graph(folder, config):
         return OneAtATime(
             _graph_forward(folder, config, precision == "int8", labels, rows), threads
         )
@@ -103,6 +103,11 @@ def require_finite(model: Model, values: np.ndarray) -> None:
             f"The model {model.name} produced NaN or infinity. If the precision is fp16, which "
             "can overflow, use bf16 or fp32. Otherwise its weights are damaged."
         )
+
+
+def has_graph(folder: Path, config: dict[str, Any]) -> bool:
+    """Whether the model can run on ONNX Runtime, straight from its weights."""
+    return is_standard(config) and any(folder.glob("model*.safetensors"))
 
 
 def is_standard(config: dict[str, Any]) -> bool:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from recorpus.errors import UsageError
 from recorpus.models import files
 from recorpus.models.bert import Bert
-from recorpus.models.encoder import is_standard, require_finite
+from recorpus.models.encoder import has_graph, require_finite
 from recorpus.models.graph import Graph
 from recorpus.models.identity import Model, identify, locate
 from recorpus.models.modernbert import ModernBert
@@ -82,7 +82,7 @@ def _forward(name: str, folder: Path, int8: bool) -> Callable[["Encoding"], floa
             f"The model {name} cannot rerank: it does not give a pair of texts one score. "
             f"Use a cross-encoder, such as {DEFAULT_RERANKER}."
         )
-    if not is_standard(config) or not any(folder.glob("model*.safetensors")):
+    if not has_graph(folder, config):
         raise UsageError(
             f"The model {name} cannot rerank: that needs a BERT, DistilBERT, RoBERTa or ModernBERT "
             "model with safetensors weights."

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from recorpus.page.remedies import OTHER, REMEDIES, Remedy, remedy
 from recorpus.plan.columns import put
-from recorpus.plan.retractions import covered
+from recorpus.plan.retractions import uncovered
 from recorpus.store import listing_cache
 from recorpus.store.store import Store
 
@@ -30,7 +30,7 @@ class Problem:
 def problems(store: Store, manifest: pa.Table, *, latest: bool) -> list[Problem]:
     """What could not be read is known only of the last run."""
     cache = listing_cache.load(store) if latest else listing_cache.SCHEMA.empty_table()
-    cache = cache.filter(~covered(cache, store.retractions))
+    cache = uncovered(cache, store.retractions)
     warnings = manifest["warnings"].combine_chunks()
     warned = manifest.select(["source", "path"]).take(pc.list_parent_indices(warnings))
     return [

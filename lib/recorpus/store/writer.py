@@ -123,6 +123,7 @@ class Writer:
         if (latest := self.store.latest) and recipe != latest.recipe:
             remembered = {"version": latest.number, "recipe": recipe.to_json()}
             self.put(REMEMBERED, json.dumps(remembered).encode())
+            self.store.refresh()
 
     def _opened(self, spec: TableSpec) -> Table:
         head = self.head(spec)

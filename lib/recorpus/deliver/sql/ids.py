@@ -1,17 +1,16 @@
 """Writes the columns that no SQL engine can compute, for the views to join."""
 
 import tempfile
-from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
 import pyarrow as pa
 
 from recorpus.deliver.files import ParquetFile
+from recorpus.deliver.tables import CHUNKS
 from recorpus.errors import UsageError
 from recorpus.hashing import fingerprint
 from recorpus.store.store import Snapshot
-from recorpus.view import chunks, documents
 from recorpus.view.graph import EDGES, HYPEREDGES, NODES, Graph
 
 _IDS = ["source", "path", "ordinal", "chunk_id"]
@@ -25,7 +24,7 @@ def write_ids(snapshot: Snapshot, folder: Path, *, with_vectors: bool) -> dict[s
     names = _IDS + ["header", "embedding"] * with_vectors
     graph = Graph(snapshot)
     parts = {
-        "chunks": (pa.schema(map(chunks.CHUNKS.field, names)), _chunks(snapshot, with_vectors)),
+        "chunks": (pa.schema(map(CHUNKS.schema.field, names)), CHUNKS.windows(snapshot, names)),
         "nodes": (NODES, graph.nodes()),
         "edges": (EDGES, graph.edges()),
         "hyperedges": (HYPEREDGES, graph.hyperedges()),
@@ -40,9 +39,3 @@ def write_ids(snapshot: Snapshot, folder: Path, *, with_vectors: bool) -> dict[s
                     file.write(table)
             written[name] = str(path.replace(folder.resolve() / path.name))
     return written
-
-
-def _chunks(snapshot: Snapshot, with_vectors: bool) -> Iterator[pa.Table]:
-    for window in documents.windows(snapshot):
-        cited = chunks.cited(window, chunks.thin(window))
-        yield chunks.whole(snapshot, window, cited) if with_vectors else cited
